@@ -1,0 +1,63 @@
+"""The baseline: a segmentation node as most people write one, in good faith.
+
+Usage: plain_node.py LOGITS.onnx WIDTHxHEIGHT MODEL
+"""
+
+import sys
+
+import cv2
+import numpy as np
+import rclpy
+from rclpy.executors import ExternalShutdownException
+from rclpy.node import Node
+from sensor_msgs.msg import Image
+
+from seg_ros.imaging.resize import parse_size
+from seg_ros.models.folder import open_model
+from seg_ros.ros import qos
+from seg_ros.ros.conversions import image_message
+from seg_ros.telemetry import import_onnxruntime
+
+
+class PlainNode(Node):
+    def __init__(self, graph: str, size: str, model: str) -> None:
+        super().__init__("segmentation")
+        self.size = parse_size(size)
+        self.session = import_onnxruntime().InferenceSession(graph)
+        statistics = self.session.get_modelmeta().custom_metadata_map
+        self.mean = np.array(statistics["mean"].split(","), np.float32)
+        self.std = np.array(statistics["std"].split(","), np.float32)
+        self.palette = np.array([c.colour for c in open_model(model).card.classes], np.uint8)
+        self.mask, self.confidence, self.overlay = (
+            self.create_publisher(Image, f"~/{name}", qos.per_frame())
+            for name in ("mask", "confidence", "overlay")
+        )
+        self.create_subscription(Image, "camera/image_raw", self.on_image, qos.per_frame(depth=1))
+
+    def on_image(self, message: Image) -> None:
+        rgb = np.frombuffer(message.data, np.uint8).reshape(message.height, message.width, 3)
+        camera_size = (message.width, message.height)
+        small = rgb if camera_size == self.size else cv2.resize(rgb, self.size)
+        image = (small.astype(np.float32) / 255 - self.mean) / self.std
+        logits = self.session.run(None, {"image": image.transpose(2, 0, 1)[None]})[0][0]
+
+        labels = logits.argmax(0).astype(np.uint8)
+        exponentials = np.exp(logits - logits.max(0))
+        confidence = (exponentials.max(0) / exponentials.sum(0) * 255).astype(np.uint8)
+        if camera_size != self.size:
+            labels = np.asarray(cv2.resize(labels, camera_size, interpolation=cv2.INTER_NEAREST))
+            confidence = cv2.resize(confidence, camera_size)
+        half = np.float32(0.5)
+        overlay = (half * rgb + half * self.palette[labels]).astype(np.uint8)
+
+        self.mask.publish(image_message(labels, message.header, "mono8"))
+        self.confidence.publish(image_message(confidence, message.header, "mono8"))
+        self.overlay.publish(image_message(overlay, message.header, "rgb8"))
+
+
+if __name__ == "__main__":
+    rclpy.init()
+    try:
+        rclpy.spin(PlainNode(*sys.argv[1:4]))
+    except (KeyboardInterrupt, ExternalShutdownException):
+        rclpy.try_shutdown()

@@ -1,0 +1,75 @@
+"""Measuring one node from outside, as a camera and a subscriber would see it."""
+
+import itertools
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+import rclpy
+
+from seg_ros.imaging.frame import Frame
+from seg_ros.ros.client import Client
+from seg_ros.ros.conversions import image_message
+
+OUTPUTS = ("mask", "confidence", "overlay")
+WARM_UP_FRAMES = 10
+SATURATION_SECONDS = 2.0
+OVERFEED = 1.5
+
+
+@dataclass
+class Measurement:
+    latencies_ms: list[float]
+    frames_per_second: float
+    peak_megabytes: float
+    first_mask_seconds: float
+
+
+def measure(command: Sequence[str], frames: Sequence[Frame], count: int) -> Measurement:
+    client = Client(rclpy.create_node("benchmark"), "camera/image_raw", OUTPUTS)
+    messages = itertools.cycle([image_message(f.rgb, client.header(), "rgb8") for f in frames])
+
+    def round_trip(timeout: float) -> float | None:
+        message = next(messages)
+        message.header = client.header()
+        start = time.perf_counter()
+        return 1000 * (time.perf_counter() - start) if client.request(message, timeout) else None
+
+    launched = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, start_new_session=True)
+    try:
+        while "mask" not in client.latest:
+            if process.poll() is not None:
+                raise SystemExit(f"{' '.join(command)} failed. Run it by itself to see why.")
+            round_trip(0.05)
+        first_mask = time.perf_counter() - launched
+        client.wait_until(lambda: False, 1.0)
+        trips = [round_trip(10) for _ in range(WARM_UP_FRAMES + count)][WARM_UP_FRAMES:]
+        latencies = [trip for trip in trips if trip is not None]
+        if len(latencies) < count:
+            raise SystemExit(f"{count - len(latencies)} of {count} frames got no answer.")
+
+        before, start = client.received["overlay"], time.perf_counter()
+        while (elapsed := time.perf_counter() - start) < SATURATION_SECONDS:
+            round_trip(min(latencies) / 1000 / OVERFEED)
+        rate = (client.received["overlay"] - before) / elapsed
+        return Measurement(latencies, rate, _peak_megabytes(process.pid), first_mask)
+    finally:
+        if process.poll() is None:
+            os.killpg(process.pid, signal.SIGINT)
+        process.wait()
+        client.node.destroy_node()
+
+
+def _peak_megabytes(pid: int) -> float:
+    """Summed over the process and its children, so `ros2 launch` itself counts for our node."""
+    total = 0
+    for each in (pid, *(child.pid for child in psutil.Process(pid).children(recursive=True))):
+        status = Path(f"/proc/{each}/status").read_text()
+        total += int(status.split("VmHWM:")[1].split()[0])
+    return total * 1024 / 1e6

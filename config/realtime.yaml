@@ -1,0 +1,35 @@
+# Every parameter at its default. Copy this file, edit it, and launch with seg_params_file:=FILE.
+# A launch argument overrides the file only when you give it.
+/**/segmentation:
+  ros__parameters:
+    # A shipped model (`seg_ros models` lists them), or the path of a model folder.
+    model: dscm_camvid
+    # auto, tensorrt, torch or cpu. A backend that you name must run, or the launch fails.
+    backend: auto
+    # auto, fp32, fp16, bf16 or int8. auto is the fastest that costs at most 0.5 mIoU.
+    precision: auto
+    # The size that the network sees, such as 1024x512. auto keeps the frame's aspect ratio.
+    # The outputs have the camera's size either way.
+    input_size: auto
+
+    # Raw or compressed, and reliable or best effort, follow the publisher.
+    image_topic: camera/image_raw
+    # Empty means camera_info beside the image topic.
+    camera_info_topic: ""
+
+    # 0 shows only the frame, and 1 only the class colours.
+    overlay_alpha: 0.5
+    # For ~/overlay/compressed, from 1 to 100.
+    jpeg_quality: 85
+    # reliable or best_effort. rviz hears only reliable outputs unless you tell it otherwise.
+    output_reliability: reliable
+
+    # With false, the node waits for a lifecycle manager to configure and activate it.
+    autostart: true
+
+    # Several cameras can share the model. Their outputs are ~/front/mask and so on.
+    # cameras: [front, rear]
+    # front:
+    #   image_topic: front_camera/image_raw
+    # rear:
+    #   image_topic: rear_camera/image_raw

@@ -1,0 +1,9 @@
+"""Label a camera's frames as they come."""
+
+from launch import LaunchDescription
+
+from seg_ros.ros.launching import describe_launch
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe_launch(__file__, "realtime.rviz")

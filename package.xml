@@ -1,0 +1,39 @@
+<?xml version="1.0"?>
+<?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
+<package format="3">
+  <name>seg_ros</name>
+  <version>0.1.0</version>
+  <description>Real-time semantic segmentation of camera topics, on TensorRT or a CPU.</description>
+  <maintainer email="maintainers@seg-ros.example">The seg_ros maintainers</maintainer>
+  <license>Apache-2.0</license>
+  <!-- Each shipped model's weights have the terms that its model.yaml gives. -->
+  <license>CC-BY-NC-4.0</license>
+
+  <exec_depend>ament_index_python</exec_depend>
+  <exec_depend>diagnostic_msgs</exec_depend>
+  <exec_depend>launch</exec_depend>
+  <exec_depend>launch_ros</exec_depend>
+  <exec_depend>rcl_interfaces</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>ros2launch</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
+  <exec_depend>vision_msgs</exec_depend>
+
+  <!-- msgspec, onnx and openvino have no rosdep key: requirements.txt installs them. -->
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-onnxruntime-pip</exec_depend>
+  <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-rich</exec_depend>
+  <exec_depend>python3-typer</exec_depend>
+  <exec_depend>python3-yaml</exec_depend>
+
+  <test_depend>lifecycle_msgs</test_depend>
+  <test_depend>python3-hypothesis</test_depend>
+  <test_depend>python3-psutil</test_depend>
+  <test_depend>python3-pytest</test_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

@@ -1,0 +1,3 @@
+from seg_ros.cli.main import main
+
+main()

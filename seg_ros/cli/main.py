@@ -1,0 +1,34 @@
+"""The `seg_ros` command. Subcommands import what they need only when they run."""
+
+import logging
+import signal
+import sys
+
+import typer
+
+from seg_ros.cli.evaluate import evaluate
+from seg_ros.cli.export import export
+from seg_ros.cli.models import models
+from seg_ros.cli.predict import predict
+from seg_ros.cli.train import train
+from seg_ros.errors import SegRosError
+
+app = typer.Typer(
+    help="Semantic segmentation: label, score and train.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (predict, evaluate, train, export, models):
+    app.command()(command)
+
+
+def main() -> None:
+    logging.getLogger("seg_ros").addHandler(logging.StreamHandler())
+    logging.getLogger("seg_ros").setLevel(logging.INFO)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that partial files are removed
+    try:
+        app(prog_name="seg_ros")
+    except (SegRosError, OSError) as error:
+        sys.exit(f"Error: {error}")

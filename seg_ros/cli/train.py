@@ -1,0 +1,31 @@
+import shlex
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from seg_ros.cli import options
+from seg_ros.errors import SegRosError
+
+
+def train(
+    recipe: Annotated[str, Argument(help="A shipped recipe's name, or a YAML file.")],
+    root: options.Root,
+    output: Annotated[Path, Option("--output", "-o", help="The model folder to make.")],
+    settings: Annotated[list[str] | None, Argument(help="key=value, such as steps=2000.")] = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Train a model. Repeat the command to resume after a stop."""
+    from seg_ros.training.recipe import load_recipe
+
+    loaded = load_recipe(recipe, settings or [])
+    if not all(map(find_spec, ("torch", "onnxscript", "safetensors"))):
+        raise SegRosError("Training needs the 'train' extra: in a clone, pip install '.[train]'.")
+    from seg_ros.training import run
+
+    # The model's card keeps the command, less the paths of this machine.
+    words = ["seg_ros", "train", Path(recipe).name, "--root", "DIR", "-o", output.resolve().name]
+    folder = run.train(loaded, root, output, shlex.join([*words, *(settings or [])]), overwrite)
+    argument = shlex.quote(f"model:={folder.path.absolute()}")
+    print(f"Done. Run it with: ros2 launch seg_ros realtime.launch.py {argument}")

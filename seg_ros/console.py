@@ -1,0 +1,28 @@
+"""Messages and progress bars, on standard error."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich import progress
+from rich.console import Console
+
+# No markup: file and class names are the user's text.
+console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+@contextmanager
+def progress_bar(title: str, total: int | None, done: int = 0) -> Iterator[Callable[[str], None]]:
+    """Yield a function that counts one more item, and shows a note beside the bar."""
+    with progress.Progress(
+        progress.TextColumn(title, markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(),
+        progress.TextColumn("{task.description}", markup=False),
+        console=console,
+        transient=True,
+        refresh_per_second=4,
+        disable=not console.is_terminal,
+    ) as bar:
+        task = bar.add_task("", total=total, completed=done)
+        yield lambda note: bar.update(task, advance=1, description=note)

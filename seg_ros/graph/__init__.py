@@ -1,0 +1,1 @@
+"""ONNX graphs, handled without torch."""

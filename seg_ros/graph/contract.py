@@ -1,0 +1,14 @@
+"""What every stored graph has in common."""
+
+from typing import Any
+
+from numpy.typing import NDArray
+
+Tensors = dict[str, NDArray[Any]]  # a graph's inputs or outputs, by name
+
+IMAGE = "image"  # uint8 RGB, N x H x W x 3
+LOGITS = "logits"  # float32, N x classes x h x w, at the network's own stride
+
+# From opset 20, older TensorRT parsers silently misread GridSample's mode.
+OPSET = 18
+IR_VERSION = 8

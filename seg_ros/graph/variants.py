@@ -1,0 +1,78 @@
+"""Forms of a stored graph: at one size, in FP16, and for use outside seg_ros."""
+
+import numpy as np
+import onnx
+from onnx import TensorProto
+from onnx.helper import make_node, make_tensor_value_info
+
+from seg_ros.errors import SegRosError
+from seg_ros.graph.contract import IMAGE, LOGITS
+from seg_ros.graph.editing import constants, copy_of, rebuilt
+from seg_ros.imaging.frame import Size
+from seg_ros.telemetry import import_onnxruntime
+
+# Long sums overflow or lose too much in FP16.
+FP32_OPERATORS = ["ReduceMean", "Softmax", "LayerNormalization"]
+
+
+def at_size(model: onnx.ModelProto, size: Size) -> onnx.ModelProto:
+    """The graph for one frame of `size`. Engines are faster when every shape is known."""
+    fixed = copy_of(model)
+    for value in fixed.graph.input:
+        sides = (1, size.height, size.width)
+        for dimension, length in zip(value.type.tensor_type.shape.dim, sides, strict=False):
+            dimension.dim_value = length
+    return fixed
+
+
+def in_fp16(model: onnx.ModelProto) -> onnx.ModelProto:
+    """FP16 types inside, for strongly typed engines. Inputs and outputs keep theirs."""
+    import_onnxruntime()
+    from onnxruntime.transformers.float16 import convert_float_to_float16
+    from onnxruntime.transformers.onnx_model import OnnxModel
+
+    named = copy_of(model)
+    for index, node in enumerate(named.graph.node):
+        node.name = f"{node.op_type}_{index}"  # the converter names its casts after the nodes
+    converted: onnx.ModelProto = convert_float_to_float16(
+        named, keep_io_types=True, op_block_list=FP32_OPERATORS
+    )
+    OnnxModel.graph_topological_sort(converted.graph)
+    return converted
+
+
+def with_full_size_logits(model: onnx.ModelProto) -> onnx.ModelProto:
+    """Normalised float N x 3 x H x W in, logits of the same size out, as other tools expect.
+
+    The mean and standard deviation that the caller must now apply go into the graph's metadata.
+    """
+    nodes, values = list(copy_of(model).graph.node), constants(model)
+    prefix, tensor = [], IMAGE
+    for operator in ("Cast", "Transpose", "Sub", "Mul"):
+        readers = [node for node in nodes if tensor in node.input and node.op_type != "Shape"]
+        if [node.op_type for node in readers] != [operator]:
+            raise SegRosError("This graph does not start with a normalisation that can be cut off.")
+        prefix.append(readers[0])
+        tensor = readers[0].output[0]
+
+    nodes = [node for node in nodes if node not in prefix]
+    for node in nodes:
+        node.input[:] = [IMAGE if name == tensor else name for name in node.input]
+        node.output[:] = ["small_logits" if name == LOGITS else name for name in node.output]
+    nodes += [
+        make_node("Shape", [IMAGE], ["image_sides"], start=2),
+        make_node("Shape", ["small_logits"], ["batch_and_classes"], end=2),
+        make_node("Concat", ["batch_and_classes", "image_sides"], ["logits_shape"], axis=0),
+        make_node("Resize", ["small_logits", "", "", "logits_shape"], [LOGITS], mode="linear"),
+    ]
+    plain = rebuilt(model, nodes, values)
+    classes = plain.graph.output[0].type.tensor_type.shape.dim[1].dim_value
+    for value, channels in ((plain.graph.input[0], 3), (plain.graph.output[0], classes)):
+        shape = ["batch", channels, "height", "width"]
+        value.CopyFrom(make_tensor_value_info(value.name, TensorProto.FLOAT, shape))
+    mean, gain = (np.ravel(values[node.input[1]]) for node in prefix[2:])
+    statistics = {"mean": mean / 255, "std": 1 / (gain * 255)}
+    onnx.helper.set_model_props(
+        plain, {name: ",".join(f"{v:.6g}" for v in triple) for name, triple in statistics.items()}
+    )
+    return plain

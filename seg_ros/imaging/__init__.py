@@ -1,0 +1,1 @@
+"""Pixels and geometry, with no knowledge of ROS or of networks."""

@@ -1,0 +1,73 @@
+"""Finding, reading and writing image files."""
+
+import re
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from seg_ros.errors import BadFrame, SegRosError
+from seg_ros.files import write_atomically
+from seg_ros.imaging.frame import Pixels, Size, check_frame_size
+
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
+
+
+def images_by_stem(folder: Path) -> dict[str, Path]:
+    """The folder's images in natural order: frame9 before frame10."""
+    images: dict[str, Path] = {}
+    for path in sorted(folder.iterdir(), key=_natural_key):
+        is_image = path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".")
+        if is_image and images.setdefault(path.stem, path) != path:
+            raise SegRosError(f"{images[path.stem]} and {path} share a name. Rename one.")
+    if not images:
+        raise SegRosError(f"{folder} holds no images ({', '.join(IMAGE_SUFFIXES)}).")
+    return images
+
+
+def _natural_key(path: Path) -> list[str | int]:
+    parts = re.split(r"(\d+)", path.name)
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+
+
+def decode(data: bytes | memoryview, flags: int) -> Pixels:
+    if data[:2] == b"\xff\xd8" and not _jpeg_has_its_end(bytes(data)):
+        raise BadFrame(f"It is a JPEG that is truncated after {len(data)} bytes.")
+    try:
+        image = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+    except cv2.error:
+        image = None
+    if image is None:
+        raise BadFrame(f"Its {len(data)} bytes are not a complete image in a known format.")
+    check_frame_size(Size.of(image))
+    return image
+
+
+def _jpeg_has_its_end(data: bytes) -> bool:
+    """OpenCV 4 fills in the missing part of a truncated JPEG, and reports nothing."""
+    at = 2  # walks the headers up to the scan, because a thumbnail in them has an end marker too
+    while data[at : at + 1] == b"\xff" and data[at + 1 : at + 2] not in (b"\xda", b""):
+        is_padding = data[at + 1] == 0xFF
+        at += 1 if is_padding else 2 + int.from_bytes(data[at + 2 : at + 4], "big")
+    return data.rfind(b"\xff\xd9", at) >= 0
+
+
+def read_image(path: Path, flags: int) -> Pixels:
+    try:
+        return decode(path.read_bytes(), flags)
+    except (OSError, BadFrame) as error:
+        raise BadFrame(f"Cannot read {path}. {error}") from None
+
+
+def read_rgb(path: Path) -> Pixels:
+    return cv2.cvtColor(read_image(path, cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB)
+
+
+def encode(image: Pixels, suffix: str, *options: int) -> bytes:
+    """Encode a one-channel or RGB image."""
+    stored = cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if image.ndim == 3 else image
+    return cv2.imencode(suffix, stored, list(options))[1].tobytes()
+
+
+def write_image(path: Path, image: Pixels) -> None:
+    write_atomically(path, encode(image, path.suffix), durable=False)

@@ -1,0 +1,46 @@
+"""What `model.yaml` holds."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+Byte = Annotated[int, Meta(ge=0, le=255)]
+Side = Annotated[int, Meta(ge=16, le=4096)]
+Precision = Literal["fp32", "fp16", "bf16", "int8"]
+
+FORMAT_VERSION = 1
+MAX_MIOU_LOSS = 0.5
+
+
+class LabelClass(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    name: str
+    colour: tuple[Byte, Byte, Byte]
+
+
+class NetworkSpec(msgspec.Struct, frozen=True):
+    name: str
+    arguments: dict[str, Any] = {}
+
+
+class ModelCard(msgspec.Struct, frozen=True, kw_only=True):
+    format: int = FORMAT_VERSION
+    description: str = ""
+    licence: str = ""
+    command: str = ""
+    network: NetworkSpec
+    input_size: tuple[Side, Side]
+    size_multiple: Annotated[int, Meta(ge=1, le=256)]
+    classes: Annotated[list[LabelClass], Meta(min_length=1, max_length=255)]
+    validation_miou: dict[Precision, float] = {}
+
+    @property
+    def class_names(self) -> list[str]:
+        return [label_class.name for label_class in self.classes]
+
+    def keeps_accuracy(self, precision: Precision) -> bool:
+        """Whether the card records that `precision` costs at most half a point of mIoU."""
+        scores = self.validation_miou
+        if precision not in scores or "fp32" not in scores:
+            return precision == "fp32"
+        return scores["fp32"] - scores[precision] <= MAX_MIOU_LOSS

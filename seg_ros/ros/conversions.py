@@ -1,0 +1,46 @@
+"""Building ROS messages."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from std_msgs.msg import Header
+from vision_msgs.msg import LabelInfo, VisionClass
+
+from seg_ros.imaging.frame import Pixels, Size
+from seg_ros.imaging.image_files import encode
+from seg_ros.imaging.intrinsics import image_from_sensor
+
+
+def image_message(pixels: Pixels, header: Header, encoding: str) -> Image:
+    pixels = np.ascontiguousarray(pixels)
+    width, height = Size.of(pixels)
+    message = Image(
+        header=header, width=width, height=height, encoding=encoding, step=pixels.nbytes // height
+    )
+    # Assigning to `data` checks every byte in Python on Humble.
+    message.data.frombytes(pixels.data.cast("B"))
+    return message
+
+
+def jpeg_message(rgb: Pixels, header: Header, quality: int) -> CompressedImage:
+    message = CompressedImage(header=header, format="rgb8; jpeg compressed bgr8")
+    message.data.frombytes(encode(rgb, ".jpg", cv2.IMWRITE_JPEG_QUALITY, quality))
+    return message
+
+
+def scaled_camera_info(info: CameraInfo, header: Header, size: Size) -> CameraInfo:
+    """The calibration of a `size` image, with any binning and region of interest folded in."""
+    scaled = CameraInfo(header=header, width=size.width, height=size.height)
+    scaled.distortion_model, scaled.d, scaled.r = info.distortion_model, info.d, info.r
+    if info.k[0]:  # all zeros means uncalibrated, and has to stay so
+        to_image = image_from_sensor(info, size)
+        scaled.k = (to_image @ np.reshape(info.k, (3, 3))).ravel()
+        scaled.p = (to_image @ np.reshape(info.p, (3, 4))).ravel()
+    return scaled
+
+
+def label_info_message(class_names: Sequence[str], header: Header) -> LabelInfo:
+    classes = [VisionClass(class_id=i, class_name=name) for i, name in enumerate(class_names)]
+    return LabelInfo(header=header, class_map=classes)

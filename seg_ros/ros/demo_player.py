@@ -1,0 +1,123 @@
+"""The executable `demo_player`: plays frames through the live node, and records the overlay."""
+
+import itertools
+import logging
+import statistics
+import threading
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rclpy.node import Node
+
+from seg_ros.errors import BadFrame, SegRosError
+from seg_ros.files import refuse_existing
+from seg_ros.imaging.frame import Frame
+from seg_ros.imaging.messages import decode_colour, raw_pixels
+from seg_ros.imaging.street import STREET_CLASSES
+from seg_ros.imaging.video_files import video_writer
+from seg_ros.ros.client import Client
+from seg_ros.ros.conversions import image_message
+from seg_ros.sources.media import Source, built_in_drive, open_source
+
+log = logging.getLogger(__name__)
+
+ENDLESS_SOURCE_FRAMES = 240
+RESEND_AFTER = 1.0
+GIVE_UP_AFTER = 900.0  # long enough for a Jetson to build an engine
+
+
+def run(interrupted: threading.Event) -> int:
+    node = Node("demo")
+    try:
+        defaults = {"source": "", "output": "", "frames": 0, "image_topic": "camera/image_raw"}
+        given = {name: node.declare_parameter(name, v).value for name, v in defaults.items()}
+        output = Path(given["output"]).expanduser() if given["output"] else _free_name()
+        refuse_existing(output, hint="Choose another with output:=FILE.mp4.")
+        source = open_source(given["source"]) if given["source"] else built_in_drive()
+        log.info("Playing %s.", given["source"] or "a synthetic drive, rendered as it goes")
+        client = Client(node, given["image_topic"], ("mask", "overlay"))
+        limit = given["frames"] or (ENDLESS_SOURCE_FRAMES if source.endless else None)
+        Player(client, interrupted).play(source, limit, output)
+    finally:
+        node.destroy_node()
+    return 0
+
+
+def _free_name() -> Path:
+    suffixes = itertools.chain([""], (f"_{number}" for number in itertools.count(2)))
+    return next(path for s in suffixes if not (path := Path(f"seg_ros_demo{s}.mp4")).exists())
+
+
+class Player:
+    """Keeps to the source's rate, but waits for each result, so that the video has no gaps."""
+
+    def __init__(self, client: Client, interrupted: threading.Event) -> None:
+        self._client, self._interrupted = client, interrupted
+        self._latencies: list[float] = []
+        self._agreements: list[float] = []
+
+    def play(self, source: Source, limit: int | None, output: Path) -> None:
+        self._wait_for_node()
+        with ExitStack() as stack:
+            write, started = None, 0.0
+            for frame in itertools.islice(source.frames, limit):
+                if isinstance(frame, BadFrame):
+                    log.warning("Skipped. %s", frame)
+                    continue
+                if not write and self._label(frame):  # unmeasured: it prepares the engine
+                    write = stack.enter_context(video_writer(output, source.rate))
+                    started = time.monotonic()
+                time.sleep(max(started + len(self._latencies) / source.rate - time.monotonic(), 0))
+                if not write or not (answer := self._label(frame)):
+                    break
+                self._note(frame, *answer)
+                write(decode_colour(answer[0]["overlay"]))
+        if self._latencies:
+            self._summarise(time.monotonic() - started, source.rate, output)
+        elif not self._interrupted.is_set():
+            raise SegRosError("The source gave no frame that could be read.")
+
+    def _wait_for_node(self) -> None:
+        client = self._client
+        client.wait_until(lambda: client.class_names or self._interrupted.is_set(), GIVE_UP_AFTER)
+        topic = client.camera.topic_name
+        if client.node.count_publishers(topic) > 1:
+            raise SegRosError(
+                f"A camera already publishes on {topic}, and the demo's frames would mix with "
+                "its own. Add namespace:=demo."
+            )
+
+    def _label(self, frame: Frame) -> tuple[dict[str, Any], float] | None:
+        """The frame's outputs and their latency, or None after Ctrl-C."""
+        client, deadline = self._client, time.monotonic() + GIVE_UP_AFTER
+        message = image_message(frame.rgb, client.header(), "rgb8")
+        client.wait_until(client.camera.get_subscription_count, RESEND_AFTER)
+        sent = time.perf_counter()
+        while not self._interrupted.is_set():
+            if outputs := client.request(message, RESEND_AFTER):
+                return outputs, time.perf_counter() - sent
+            if time.monotonic() > deadline:
+                raise SegRosError(f"The node gave no answer in {GIVE_UP_AFTER:.0f} s.")
+        return None
+
+    def _note(self, frame: Frame, outputs: dict[str, Any], latency: float) -> None:
+        self._latencies.append(latency)
+        if frame.true_labels is not None and tuple(self._client.class_names) == STREET_CLASSES:
+            mask = raw_pixels(outputs["mask"], 1, "u1")[..., 0]
+            self._agreements.append(float(np.mean(mask == frame.true_labels)))
+
+    def _summarise(self, seconds: float, source_rate: float, output: Path) -> None:
+        count = len(self._latencies)
+        median, slowest = np.percentile(self._latencies, (50, 99)) * 1000
+        log.info(
+            "Labelled %d frames at %.1f frames a second (the source has %.0f).",
+            *(count, count / seconds, source_rate),
+        )
+        log.info("Latency: median %.1f ms, 99th percentile %.1f ms.", median, slowest)
+        if self._agreements:
+            agreement = 100 * statistics.mean(self._agreements)
+            log.info("The masks match %.1f%% of the synthetic scene's true labels.", agreement)
+        log.info("Saved the overlay as %s", output.absolute())

@@ -1,0 +1,152 @@
+"""What the launch files share."""
+
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from ament_index_python.packages import get_packages_with_prefixes
+from launch import Action, LaunchContext, LaunchDescription
+from launch.actions import (
+    DeclareLaunchArgument,
+    GroupAction,
+    OpaqueFunction,
+    RegisterEventHandler,
+    Shutdown,
+)
+from launch.event_handlers import OnShutdown
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+from seg_ros.errors import SegRosError, check_choice
+from seg_ros.parameters import (
+    NODE_NAME,
+    Parameters,
+    check_parameters,
+    descriptions,
+    read_parameter_file,
+)
+from seg_ros.ros.process import BAD_SETTINGS
+from seg_ros.ros.transport import config_file
+from seg_ros.settings import parse_yaml
+
+LAUNCH_ONLY = {
+    "seg_params_file": "A parameter file. Arguments that are given override it.",
+    "namespace": "The namespace of the node and of its relative topics.",
+    "use_sim_time": "Follow /clock.",
+    "rviz": "With true, open rviz on the outputs.",
+}
+
+Arguments = dict[str, str]
+MoreActions = Callable[[Arguments, Parameters], Sequence[Action]]
+
+
+def describe_launch(
+    launch_file: str,
+    layout: str,
+    more_arguments: dict[str, str] | None = None,
+    more_actions: MoreActions | None = None,
+    ends_with_node: bool = False,
+) -> LaunchDescription:
+    """The node, with each parameter as an argument. An empty argument counts as not given."""
+    described = descriptions() | LAUNCH_ONLY | (more_arguments or {})
+
+    def start(context: LaunchContext) -> list[Action]:
+        _refuse_unknown_arguments(context, launch_file, described)
+        given = {name: text for name in described if (text := context.launch_configurations[name])}
+        values, parameters = _node_parameters(given)
+        when_done = [Shutdown(reason="the node ended")] if ends_with_node else []
+        actions = [package_node("segmentation_node", NODE_NAME, given, values, when_done)]
+        if _is_true(given, "rviz"):
+            actions.append(_rviz(layout, given))
+        return [*actions, *(more_actions(given, parameters) if more_actions else [])]
+
+    arguments = [
+        DeclareLaunchArgument(name, default_value="", description=description)
+        for name, description in described.items()
+    ]
+    return LaunchDescription([GroupAction([*arguments, OpaqueFunction(function=start)])])
+
+
+def package_node(
+    executable: str,
+    name: str,
+    given: Arguments,
+    values: dict[str, Any],
+    when_done: Sequence[Action] = (),
+) -> Node:
+    """One of our executables, whose failure gives the launch a non-zero status."""
+
+    def on_exit(event: Any, context: LaunchContext) -> Sequence[Action]:
+        def fail(*_: Any) -> None:
+            raise SegRosError(f"{executable} failed; the reason is above.")
+
+        if context.is_shutdown:
+            return []
+        if event.returncode == BAD_SETTINGS:
+            fail()
+        # A failure while running must not stop the rest of a robot that includes this launch file.
+        at_the_end = RegisterEventHandler(OnShutdown(on_shutdown=fail, handle_once=True))
+        return [at_the_end, *when_done] if event.returncode else when_done
+
+    # Left alone, launch would read a string as YAML again, and a folder named 2024 as a number.
+    typed = {
+        key: ParameterValue(value, value_type=str) if isinstance(value, str) else value
+        for key, value in values.items()
+    }
+    return Node(
+        package="seg_ros",
+        executable=executable,
+        name=name,
+        namespace=given.get("namespace"),
+        parameters=[typed],
+        output="screen",
+        on_exit=on_exit,
+    )
+
+
+def _node_parameters(given: Arguments) -> tuple[dict[str, Any], Parameters]:
+    values: dict[str, Any] = {}
+    if "seg_params_file" in given:
+        path = Path(given["seg_params_file"]).expanduser()
+        values = read_parameter_file(path, given.get("namespace", ""))
+    for name in given.keys() & Parameters.__struct_fields__:
+        is_list = isinstance(getattr(Parameters(), name), list)
+        values[name] = parse_yaml(given[name], name) if is_list else given[name]
+    if "use_sim_time" in given:
+        values["use_sim_time"] = _is_true(given, "use_sim_time")
+    parameters, _ = check_parameters(values)
+    checked = msgspec.structs.asdict(parameters)
+    # The model is always passed, so that the node never sees a file with nothing for it.
+    values = {name: checked.get(name, values.get(name)) for name in ("model", *values)}
+    return {name: value for name, value in values.items() if value != []}, parameters
+
+
+def _is_true(given: Arguments, name: str) -> bool:
+    text = given.get(name, "false").lower()
+    check_choice(f"value of {name}", text, ("true", "false", "1", "0"))
+    return text in ("true", "1")
+
+
+def _refuse_unknown_arguments(context: LaunchContext, launch_file: str, known: Arguments) -> None:
+    """Only when this file is the one that was launched: a parent has arguments of its own."""
+    command = sys.argv[1:]
+    by_name = "seg_ros" in command and Path(launch_file).name in command
+    if by_name or any(Path(word).resolve() == Path(launch_file).resolve() for word in command):
+        for argument in context.argv:
+            check_choice("launch argument", argument.partition(":=")[0], known)
+
+
+def _rviz(layout: str, given: Arguments) -> Node:
+    if "rviz2" not in get_packages_with_prefixes():
+        raise SegRosError(
+            "rviz:=true needs rviz2, which this ROS 2 lacks. On Ubuntu, install ros-DISTRO-rviz2."
+        )
+    return Node(
+        package="rviz2",
+        executable="rviz2",
+        namespace=given.get("namespace"),
+        arguments=["-d", str(config_file(layout))],
+        parameters=[{"use_sim_time": _is_true(given, "use_sim_time")}],
+    )

@@ -1,0 +1,62 @@
+"""A subscription whose type and reliability follow the publisher's."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+
+from seg_ros.ros import qos
+
+IMAGE_TYPES = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
+INFO_TYPES = {"sensor_msgs/msg/CameraInfo": CameraInfo}
+
+
+class FollowingSubscription:
+    """Only a reliable subscription gets large frames whole, but it cannot hear best effort."""
+
+    def __init__(
+        self,
+        node: Node,
+        topics: Sequence[str],
+        types: dict[str, type],
+        callback: Callable[[Any], None],
+    ) -> None:
+        """The first of `topics` that has a publisher is used."""
+        self._node, self._topics, self._types, self._callback = node, topics, types, callback
+        self._subscription: Any = None
+        self._matched: tuple[str, str, bool, bool] | None = None
+        self.topic: str = node.resolve_topic_name(topics[0])
+        self.has_publisher = False
+
+    def follow(self) -> None:
+        """Call regularly: rclpy has no callback for changes in the graph."""
+        for topic in self._topics:
+            resolved = self._node.resolve_topic_name(topic)
+            publishers = self._node.get_publishers_info_by_topic(resolved)
+            publishers = [each for each in publishers if each.topic_type in self._types]
+            self.has_publisher = bool(publishers)
+            if publishers:
+                self.topic = resolved
+                self._match(topic, publishers[-1].topic_type, [p.qos_profile for p in publishers])
+                return
+
+    def close(self) -> None:
+        if self._subscription:
+            self._node.destroy_subscription(self._subscription)
+        self._subscription = self._matched = None
+
+    def _match(self, topic: str, type_name: str, offers: Sequence[Any]) -> None:
+        reliable = all(offer.reliability == ReliabilityPolicy.RELIABLE for offer in offers)
+        # A calibration may be sent once and latched. An old image is never wanted.
+        latched = type_name in INFO_TYPES and all(
+            offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers
+        )
+        if self._matched != (wanted := (topic, type_name, reliable, latched)):
+            self.close()
+            profile = qos.LATCHED if reliable and latched else qos.per_frame(reliable, depth=1)
+            self._subscription = self._node.create_subscription(
+                self._types[type_name], topic, self._callback, profile
+            )
+            self._matched = wanted

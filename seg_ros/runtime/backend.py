@@ -1,0 +1,45 @@
+"""What a backend is, and how its precision is chosen."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from seg_ros.errors import BackendUnavailable
+from seg_ros.graph.contract import Tensors
+from seg_ros.imaging.frame import Size
+from seg_ros.models.card import Precision
+from seg_ros.models.folder import ModelFolder
+
+
+class Engine(Protocol):
+    """A network made ready for one input size."""
+
+    def run(self, inputs: Tensors) -> Tensors:
+        """The outputs are the caller's to keep."""
+
+    def close(self) -> None: ...
+
+
+class Backend(Protocol):
+    name: str
+    precision: Precision
+
+    def engine(self, size: Size) -> Engine: ...
+
+
+def choose_precision(
+    asked: str,
+    backend: str,
+    model: ModelFolder,
+    usable: Sequence[Precision],
+    fastest_first: Sequence[Precision],
+) -> Precision:
+    """`auto` takes the hardware's fastest precision that is on record as accurate."""
+    if asked == "auto":
+        return next((each for each in fastest_first if model.card.keeps_accuracy(each)), "fp32")
+    for precision in usable:
+        if precision == asked:
+            return precision
+    raise BackendUnavailable(
+        f"The {backend} backend cannot run {model.name} in {asked} on this machine. "
+        f"Valid choices: auto, {', '.join(usable)}."
+    )

@@ -1,0 +1,88 @@
+"""The `cpu` backend: OpenVINO, on x86-64 and aarch64."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from seg_ros.errors import BackendUnavailable, SegRosError
+from seg_ros.graph.contract import Tensors
+from seg_ros.graph.int8 import with_int8
+from seg_ros.graph.storage import load_graph
+from seg_ros.graph.variants import at_size
+from seg_ros.imaging.frame import Size
+from seg_ros.models.card import Precision
+from seg_ros.models.folder import ModelFolder
+from seg_ros.runtime.backend import choose_precision
+from seg_ros.telemetry import import_openvino
+
+OPENVINO_TYPES = {"fp32": "f32", "fp16": "f16", "bf16": "bf16"}
+FAST_WITH: dict[Precision, set[str]] = {
+    "int8": {"avx512_vnni", "avx_vnni", "amx_int8"},
+    "bf16": {"avx512_bf16", "amx_bf16"},
+    "fp16": {"avx512_fp16", "asimdhp"},
+}
+
+
+def fast_precisions() -> list[Precision]:
+    """The reduced precisions that this CPU has instructions for, fastest first."""
+    cpuinfo = Path("/proc/cpuinfo")
+    features = set(re.findall(r"\w+", cpuinfo.read_text())) if cpuinfo.exists() else set()
+    return [precision for precision, needed in FAST_WITH.items() if needed & features]
+
+
+def usable_precisions(model: ModelFolder) -> list[Precision]:
+    usable: list[Precision] = ["fp32", *(each for each in fast_precisions() if each != "int8")]
+    return [*usable, "int8"] if model.has_int8 else usable
+
+
+class CpuBackend:
+    name = "cpu"
+
+    @staticmethod
+    def check() -> None:
+        try:
+            import_openvino()
+        except ImportError as error:
+            raise BackendUnavailable(f"{error}; install it with 'pip install openvino'") from None
+
+    def __init__(self, model: ModelFolder, precision: str) -> None:
+        usable, fast = usable_precisions(model), fast_precisions()
+        preferred = [each for each in fast if each in usable]
+        self.precision = choose_precision(precision, self.name, model, usable, preferred)
+        self._graph = load_graph(model)
+        floats = self.precision
+        if self.precision == "int8":
+            # Without VNNI, pairs of products are summed in 16 bits, which 8-bit weights overflow.
+            self._graph = with_int8(self._graph, model.int8_ranges(), 8 if "int8" in fast else 7)
+            floats = "bf16" if "bf16" in preferred and model.card.keeps_accuracy("bf16") else "fp32"
+        self._config = {
+            "PERFORMANCE_HINT": "LATENCY",
+            "INFERENCE_PRECISION_HINT": OPENVINO_TYPES[floats],
+            "ENABLE_CPU_PINNING": False,  # a robot's other processes need to be able to move us
+        }
+        self._core = import_openvino().Core()
+
+    def engine(self, size: Size) -> "CpuEngine":
+        try:
+            model = self._core.read_model(at_size(self._graph, size).SerializeToString())
+            return CpuEngine(self._core.compile_model(model, "CPU", self._config))
+        except RuntimeError as error:
+            raise SegRosError(f"OpenVINO cannot compile the model at {size}: {error}") from None
+
+
+class CpuEngine:
+    def __init__(self, compiled: Any) -> None:
+        self._request = compiled.create_infer_request()
+        self._inputs = {port.any_name: self._request.get_tensor(port) for port in compiled.inputs}
+        self._outputs = {port.any_name: port for port in compiled.outputs}
+
+    def run(self, inputs: Tensors) -> Tensors:
+        for name, tensor in self._inputs.items():
+            np.copyto(tensor.data, inputs[name])
+        results = self._request.infer()
+        return {name: results[port] for name, port in self._outputs.items()}
+
+    def close(self) -> None:
+        del self._request, self._inputs, self._outputs

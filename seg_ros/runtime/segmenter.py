@@ -1,0 +1,88 @@
+"""The one path from a frame to its labels."""
+
+import threading
+from pathlib import Path
+
+import numpy as np
+
+from seg_ros.errors import BadFrame, SegRosError
+from seg_ros.graph.contract import IMAGE, LOGITS, Tensors
+from seg_ros.imaging.frame import Frame, Pixels, Size, check_frame_size
+from seg_ros.imaging.overlay import make_palette
+from seg_ros.imaging.resize import network_size, parse_size, resize_frame, round_size
+from seg_ros.models.card import ModelCard
+from seg_ros.models.folder import DEFAULT_MODEL, ModelFolder, open_model
+from seg_ros.runtime.backend import Backend, Engine
+from seg_ros.runtime.segmentation import Segmentation
+from seg_ros.runtime.selection import open_backend
+
+KEPT_ENGINES = 3
+
+
+def network_inputs(frame: Frame, card: ModelCard, size: Size | None = None) -> Tensors:
+    """What the graph is fed for `frame`: at `size`, or else at the size that suits the frame."""
+    size = size or network_size(Size.of(frame.rgb), Size(*card.input_size), card.size_multiple)
+    return {IMAGE: resize_frame(frame.rgb, size)[None]}
+
+
+class Segmenter:
+    """Labels frames of any size. Threads may share one: they take turns on the network."""
+
+    def __init__(self, model: ModelFolder, backend: Backend, input_size: Size | None = None):
+        self.model = model
+        self.backend = backend
+        self.input_size = input_size and round_size(*input_size, model.card.size_multiple)
+        self._palette = make_palette([label_class.colour for label_class in model.card.classes])
+        self._engines: dict[Size, Engine] = {}
+        self._lock = threading.Lock()
+
+    @classmethod
+    def load(
+        cls,
+        model: str | Path = DEFAULT_MODEL,
+        backend: str = "auto",
+        precision: str = "auto",
+        input_size: str | tuple[int, int] = "auto",
+    ) -> "Segmenter":
+        """`model` is a shipped name or a folder. `input_size` is "WxH" or (width, height)."""
+        text = input_size if isinstance(input_size, str) else "x".join(map(str, input_size))
+        size = None if text == "auto" else parse_size(text)
+        folder = open_model(model)
+        return cls(folder, open_backend(folder, backend, precision), size)
+
+    @property
+    def class_names(self) -> list[str]:
+        return self.model.card.class_names
+
+    def __str__(self) -> str:
+        size = f" at {self.input_size}" if self.input_size else ""
+        return f"{self.model.name} on {self.backend.name} in {self.backend.precision}{size}"
+
+    def __call__(self, rgb: Pixels) -> Segmentation:
+        """Label an H x W x 3 uint8 RGB image. The caller may reuse its buffer afterwards."""
+        rgb = np.array(rgb, order="C")
+        if rgb.dtype != np.uint8 or rgb.ndim != 3 or rgb.shape[2] != 3:
+            raise BadFrame(f"Expected H x W x 3 uint8 RGB, but got {rgb.shape} {rgb.dtype}.")
+        check_frame_size(Size.of(rgb))
+        return self.segment(Frame(rgb))
+
+    def segment(self, frame: Frame) -> Segmentation:
+        inputs = network_inputs(frame, self.model.card, self.input_size)
+        with self._lock:
+            logits = self._engine(Size.of(inputs[IMAGE][0])).run(inputs)[LOGITS][0]
+        if not np.isfinite(logits).all():
+            raise SegRosError(f"{self} gave NaN or infinity. Try precision fp32.")
+        return Segmentation(frame, logits, self._palette)
+
+    def close(self) -> None:
+        """Free the engines. The next frame, if there is one, makes a new one."""
+        with self._lock:
+            while self._engines:
+                self._engines.popitem()[1].close()
+
+    def _engine(self, size: Size) -> Engine:
+        engine = self._engines.pop(size, None) or self.backend.engine(size)
+        self._engines[size] = engine  # last in the dict is the most recently used
+        if len(self._engines) > KEPT_ENGINES:
+            self._engines.pop(next(iter(self._engines))).close()
+        return engine

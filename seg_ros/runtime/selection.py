@@ -1,0 +1,67 @@
+"""From a backend's name to a backend."""
+
+import logging
+from importlib.util import find_spec
+from pathlib import Path
+
+from seg_ros.errors import BackendUnavailable, check_choice
+from seg_ros.models.folder import ModelFolder
+from seg_ros.runtime.backend import Backend
+from seg_ros.runtime.choices import BACKEND_CHOICES, PRECISION_CHOICES
+from seg_ros.runtime.cpu import CpuBackend
+from seg_ros.runtime.eager import TorchBackend
+from seg_ros.runtime.tensorrt.backend import TensorRtBackend
+
+log = logging.getLogger(__name__)
+
+BACKENDS: dict[str, type[TensorRtBackend | TorchBackend | CpuBackend]] = {
+    "tensorrt": TensorRtBackend,
+    "torch": TorchBackend,
+    "cpu": CpuBackend,
+}
+NVIDIA_DEVICES = ("/dev/nvidiactl", "/dev/nvgpu", "/dev/nvhost-gpu", "/usr/lib/wsl/lib/libcuda.so")
+
+
+def has_nvidia_gpu() -> bool:
+    return any(Path(device).exists() for device in NVIDIA_DEVICES)
+
+
+def open_backend(model: ModelFolder, name: str, precision: str) -> Backend:
+    check_choice("backend", name, BACKEND_CHOICES)
+    check_choice("precision", precision, PRECISION_CHOICES)
+    if name == "auto":
+        name = _best_backend()
+    if problem := _problem_with(name):
+        # Importing torch just to list it would take seconds.
+        others = [
+            other
+            for other in BACKENDS
+            if other != name
+            and (find_spec(other) if other == "torch" else not _problem_with(other))
+        ]
+        raise BackendUnavailable(
+            f"The {name} backend cannot run here: {problem}. "
+            f"Valid choices on this machine: {', '.join(['auto', *others]) if others else 'none'}."
+        )
+    return BACKENDS[name](model, precision)
+
+
+def _problem_with(name: str, **needs: bool) -> str | None:
+    try:
+        BACKENDS[name].check(**needs)
+    except BackendUnavailable as error:
+        return str(error)
+    return None
+
+
+def _best_backend() -> str:
+    if not (no_tensorrt := _problem_with("tensorrt")):
+        return "tensorrt"
+    if not has_nvidia_gpu():
+        log.info("Using the cpu backend: this machine has no NVIDIA GPU.")
+        return "cpu"
+    if not (no_torch := _problem_with("torch", need_cuda=True)):
+        log.warning("Using the torch backend. TensorRT would be faster: %s.", no_tensorrt)
+        return "torch"
+    log.warning("The NVIDIA GPU goes unused. tensorrt: %s. torch: %s.", no_tensorrt, no_torch)
+    return "cpu"

@@ -1,0 +1,36 @@
+"""Engines on disk, under a key of everything that they depend on."""
+
+import fcntl
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from seg_ros.files import cache_folder, write_atomically
+
+DIGEST_BYTES = 32
+
+
+class CachedPlan:
+    """The file is the plan's SHA-256 and then the plan: TensorRT may crash on a damaged one."""
+
+    def __init__(self, key: dict[str, Any]) -> None:
+        name = hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()[:32]
+        self.path = cache_folder("engines") / f"{name}.engine"
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Makes a second process wait for the first one's build instead of repeating it."""
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with self.path.with_suffix(".lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+    def read(self) -> bytes | None:
+        content = self.path.read_bytes() if self.path.exists() else b""
+        digest, plan = content[:DIGEST_BYTES], content[DIGEST_BYTES:]
+        return plan if digest == hashlib.sha256(plan).digest() else None
+
+    def write(self, plan: bytes) -> None:
+        write_atomically(self.path, hashlib.sha256(plan).digest() + plan)

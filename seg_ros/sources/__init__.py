@@ -1,0 +1,1 @@
+"""Files, cameras, data sets and the built-in drive, all as frames."""

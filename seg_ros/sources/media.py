@@ -1,0 +1,100 @@
+"""Images, folders, videos, cameras and the built-in drive, as frames."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+
+from seg_ros.errors import BadFrame, SegRosError
+from seg_ros.imaging.frame import Frame, Size
+from seg_ros.imaging.image_files import IMAGE_SUFFIXES, images_by_stem, read_rgb
+from seg_ros.imaging.street import Street
+
+IMAGE_RATE = 15.0
+DRIVE_RATE = 30.0
+DRIVE_SIZE = Size(640, 480)
+
+
+@dataclass(frozen=True)
+class Source:
+    frames: Iterator[Frame | BadFrame]  # a frame that cannot be read does not end the others
+    rate: float
+    count: int | None = None  # unknown for some videos
+    endless: bool = False
+    files: tuple[Path, ...] = ()
+
+
+def built_in_drive() -> Source:
+    street = Street()
+
+    def render(number: int) -> Frame:
+        rgb, labels = street.render(number / DRIVE_RATE, DRIVE_SIZE)
+        return Frame(rgb, f"{number:06d}", labels)
+
+    return Source(map(render, itertools.count()), DRIVE_RATE, endless=True)
+
+
+def open_media(path: Path) -> Source:
+    """An image, a folder of images or a video."""
+    if path.is_dir():
+        images = tuple(images_by_stem(path).values())
+    elif not path.exists():
+        raise SegRosError(f"{path} does not exist.")
+    elif path.suffix.lower() in IMAGE_SUFFIXES:
+        images = (path,)
+    else:
+        return _open_video(path)
+    return Source(map(_read_frame, images), IMAGE_RATE, len(images), files=images)
+
+
+def open_source(text: str) -> Source:
+    """What `open_media` takes, or a camera as `0` or `/dev/video0`."""
+    path = Path(text).expanduser()
+    if not (path.is_char_device() or (re.fullmatch(r"\d{1,3}", text) and not path.exists())):
+        return open_media(path)
+    capture = cv2.VideoCapture(text if path.exists() else int(text), cv2.CAP_V4L2)
+    if not capture.isOpened():
+        raise SegRosError(f"Cannot open camera {text}. It is missing, busy or not permitted.")
+    capture.set(cv2.CAP_PROP_BUFFERSIZE, 1)
+    return Source(_captured(capture, path, None), _rate(capture), endless=True)
+
+
+def _read_frame(path: Path) -> Frame | BadFrame:
+    try:
+        return Frame(read_rgb(path), path.stem)
+    except BadFrame as error:
+        return error
+
+
+def _open_video(path: Path) -> Source:
+    capture = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG)
+    if not capture.isOpened():
+        raise SegRosError(f"{path} is neither an image nor a video that OpenCV can read.")
+    count = max(int(capture.get(cv2.CAP_PROP_FRAME_COUNT)), 0) or None
+    return Source(_captured(capture, path, count), _rate(capture), count, files=(path,))
+
+
+def _rate(capture: cv2.VideoCapture) -> float:
+    rate = capture.get(cv2.CAP_PROP_FPS)
+    return rate if 0 < rate <= 1000 else IMAGE_RATE
+
+
+def _captured(
+    capture: cv2.VideoCapture, path: Path, count: int | None
+) -> Iterator[Frame | BadFrame]:
+    number, reached, rate = 0, 0.0, _rate(capture)
+    try:
+        while (result := capture.read())[0]:
+            reached = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
+            yield Frame(cv2.cvtColor(result[1], cv2.COLOR_BGR2RGB), f"{number:06d}")
+            number += 1
+    finally:
+        capture.release()
+    # Some containers only estimate their count from the duration, so time is checked too.
+    if not number or (count and max(number, reached * rate) < count - max(rate / 2, 2)):
+        yield BadFrame(
+            f"{path} is cut off or damaged: it gave {number} of {count or 'its'} frames."
+        )

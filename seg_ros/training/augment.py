@@ -1,0 +1,67 @@
+"""Random changes that turn one labelled frame into a training crop."""
+
+import math
+
+import cv2
+import numpy as np
+
+from seg_ros.imaging.frame import UNLABELLED, Pixels, Size
+from seg_ros.imaging.resize import resize_frame
+from seg_ros.training.recipe import Augmentation
+
+PADDING_COLOUR = (124, 116, 104)
+LUMA = np.array([0.299, 0.587, 0.114])
+
+
+def random_crop(
+    rgb: Pixels,
+    labels: Pixels,
+    base: Size,
+    settings: Augmentation,
+    label_stride: int,
+    rng: np.random.Generator,
+) -> tuple[Pixels, Pixels]:
+    """Scale about `base`, flip and crop. The labels come out `label_stride` times smaller."""
+    crop = Size(*settings.crop)
+    scale = math.exp(rng.uniform(*np.log(settings.scale)))
+    scaled = np.array(base) * scale
+    spare = scaled - crop
+    # Drawing past the ends and clipping shows the frame's edges about as often as its middle.
+    origin = spare * np.clip(rng.uniform(-0.15, 1.15, 2), 0, 1)
+    mirrored = settings.flip and rng.random() < 0.5
+
+    def warp(image: Pixels, stride: int, method: int, fill: tuple[int, ...]) -> Pixels:
+        source_per_scaled = np.array(Size.of(image)) / scaled
+        step = source_per_scaled * stride
+        start = (origin + stride / 2) * source_per_scaled - 0.5
+        matrix = np.array([[step[0], 0, start[0]], [0, step[1], start[1]]])
+        size = (crop.width // stride, crop.height // stride)
+        flags = method | cv2.WARP_INVERSE_MAP
+        warped = cv2.warpAffine(image, matrix, size, flags=flags, borderValue=fill)
+        return cv2.flip(warped, 1) if mirrored else warped
+
+    return (
+        warp(resize_frame(rgb, base), 1, cv2.INTER_LINEAR, PADDING_COLOUR),
+        warp(labels, label_stride, cv2.INTER_NEAREST, (UNLABELLED,)),
+    )
+
+
+def random_colour(rgb: Pixels, strength: float, rng: np.random.Generator) -> Pixels:
+    """Brightness, contrast, saturation, white balance and gamma."""
+    brightness, contrast, saturation, gamma = np.exp(rng.uniform(-strength, strength, 4))
+    balance = np.exp(rng.uniform(-strength, strength, (3, 1)) / 4)
+    mix = (saturation * np.eye(3) + (1 - saturation) * LUMA) * balance * brightness * contrast
+    offset = np.full((3, 1), (1 - contrast) * brightness * np.mean(cv2.mean(rgb)[:3]))
+    curve = np.round(255 * np.linspace(0, 1, 256) ** gamma).astype(np.uint8)
+    return cv2.LUT(cv2.transform(rgb, np.hstack([mix, offset])), curve)
+
+
+def random_degradation(rgb: Pixels, chance: float, rng: np.random.Generator) -> Pixels:
+    """The blur and the noise of a worse camera."""
+    if rng.random() < chance:
+        rgb = cv2.GaussianBlur(rgb, (5, 5), rng.uniform(0.4, 1.2))
+    if rng.random() < chance:
+        reach = int(rng.integers(2, 11))
+        noise = rng.integers(-reach, reach + 1, rgb.shape, np.int16)
+        rgb = cv2.add(rgb, noise, dtype=cv2.CV_8U)
+    return rgb

@@ -1,0 +1,79 @@
+"""The optimisers and their schedule."""
+
+import torch
+from torch import Tensor, nn
+
+from seg_ros.training.recipe import Recipe
+
+MUON_MIN_SIDE = 32  # thinner matrices (the stem, the classifier, attention) do better with AdamW
+
+
+def learning_rate(recipe: Recipe, step: int) -> float:
+    """Linear warm-up, then linear decay to zero."""
+    warmup_steps = max(recipe.warmup * recipe.steps, 1)
+    return recipe.learning_rate * min((step + 1) / warmup_steps, 1) * (1 - step / recipe.steps)
+
+
+def _as_matrix(tensor: Tensor) -> Tensor:
+    """A channels-last convolution kernel as outputs x inputs, sharing its memory."""
+    return tensor.permute(0, 2, 3, 1).view(len(tensor), -1)
+
+
+class Optimizer:
+    """Muon takes only matrices, so it steps 2-D views of the kernels, beside AdamW for the rest."""
+
+    def __init__(self, network: nn.Module, recipe: Recipe) -> None:
+        self._network, self._recipe = network, recipe
+        self._kernels: list[tuple[Tensor, Tensor]] = []
+        decayed, plain = [], []
+        for parameter in network.parameters():
+            wide = parameter.ndim == 4 and min(_as_matrix(parameter).shape) >= MUON_MIN_SIDE
+            if wide and recipe.optimizer == "muon":
+                self._kernels.append((parameter, _as_matrix(parameter.detach())))
+            else:
+                (decayed if parameter.ndim > 1 else plain).append(parameter)
+        decay = recipe.weight_decay
+        groups = [{"params": decayed, "weight_decay": decay}, {"params": plain, "weight_decay": 0}]
+        self._parts: list[torch.optim.Optimizer] = [
+            torch.optim.SGD(groups, momentum=0.9)
+            if recipe.optimizer == "sgd"
+            else torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+        ]
+        if self._kernels:
+            matrices = [matrix for _, matrix in self._kernels]
+            muon = torch.optim.Muon(matrices, weight_decay=decay, adjust_lr_fn="match_rms_adamw")
+            self._parts.append(muon)
+
+    def step(self, step: int) -> None:
+        for kernel, matrix in self._kernels:
+            assert kernel.grad is not None
+            matrix.grad = _as_matrix(kernel.grad)
+        for part in self._parts:
+            for group in part.param_groups:
+                group["lr"] = learning_rate(self._recipe, step)
+            part.step()
+        self._network.zero_grad()
+
+    def state(self) -> dict[str, Tensor]:
+        return {
+            f"{number}.{index}.{name}": value
+            for number, part in enumerate(self._parts)
+            for index, values in part.state_dict()["state"].items()
+            for name, value in values.items()
+        }
+
+    def load_state(self, tensors: dict[str, Tensor]) -> None:
+        states = [part.state_dict() for part in self._parts]
+        parameters = [
+            [parameter for group in part.param_groups for parameter in group["params"]]
+            for part in self._parts
+        ]
+        for key, value in tensors.items():
+            number, index, name = key.split(".")
+            parameter = parameters[int(number)][int(index)]
+            if value.shape == parameter.shape:
+                # Fused AdamW walks memory, so its moments need the parameter's own layout.
+                value = torch.empty_like(parameter).copy_(value)
+            states[int(number)]["state"].setdefault(int(index), {})[name] = value
+        for part, state in zip(self._parts, states, strict=True):
+            part.load_state_dict(state)

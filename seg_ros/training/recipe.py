@@ -1,0 +1,76 @@
+"""A recipe: everything that decides a training run, apart from where the data lies."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+from seg_ros.errors import SegRosError, unknown_choice
+from seg_ros.models.card import NetworkSpec, Side
+from seg_ros.settings import convert, parse_yaml, read_mapping
+
+SHIPPED_RECIPES = Path(__file__).parent / "recipes"
+
+Count = Annotated[int, Meta(ge=1)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Positive = Annotated[float, Meta(gt=0)]
+NonNegative = Annotated[float, Meta(ge=0)]
+
+
+class Augmentation(msgspec.Struct, frozen=True):
+    crop: tuple[Side, Side] = (384, 288)
+    scale: tuple[Positive, Positive] = (0.75, 1.6)
+    flip: bool = True
+    colour: Share = 0.3
+    degrade: Share = 0.15
+    rendered: Share = 0.0
+
+
+class Loss(msgspec.Struct, frozen=True):
+    class_balance: Share = 0.25
+    dice: NonNegative = 0.5
+    label_stride: Literal[1, 2, 4] = 2
+
+
+class Recipe(msgspec.Struct, frozen=True, kw_only=True):
+    network: NetworkSpec
+    dataset: str
+    input_size: tuple[Side, Side]
+    description: str = ""
+    licence: str = ""
+    steps: Count = 10_000
+    batch_size: Count = 8
+    optimizer: Literal["muon", "adamw", "sgd"] = "muon"
+    learning_rate: Positive = 0.004
+    weight_decay: NonNegative = 0.1
+    warmup: Share = 0.02
+    mixed_precision: bool = True
+    validate_every: Count = 1000
+    seed: Annotated[int, Meta(ge=0)] = 0
+    augmentation: Augmentation = Augmentation()
+    loss: Loss = Loss()
+
+
+def load_recipe(name_or_path: str, overrides: Sequence[str] = ()) -> Recipe:
+    shipped = {path.stem: path for path in sorted(SHIPPED_RECIPES.glob("*.yaml"))}
+    path = shipped.get(name_or_path, Path(name_or_path).expanduser())
+    if not path.is_file():
+        raise SegRosError(f"{unknown_choice('recipe', name_or_path, shipped)} Or give a YAML file.")
+    values = read_mapping(path)
+    for override in overrides:
+        _apply(override, values)
+    return convert(values, Recipe, f"Recipe {name_or_path}")
+
+
+def _apply(override: str, values: dict[str, Any]) -> None:
+    key, equals, text = override.partition("=")
+    if not equals:
+        raise SegRosError(f"'{override}' is not key=value, such as steps=2000 or loss.dice=0.")
+    *groups, name = key.split(".")
+    for group in groups:
+        values = values.setdefault(group, {})
+        if not isinstance(values, dict):
+            raise SegRosError(f"Cannot set '{key}': '{group}' is not a group of settings.")
+    values[name] = parse_yaml(text, f"'{override}'")

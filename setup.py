@@ -1,0 +1,37 @@
+from glob import glob
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+lines = Path(__file__).with_name("requirements.txt").read_text().splitlines()
+
+setup(
+    name="seg_ros",
+    version="0.1.0",
+    description="Real-time semantic segmentation of camera topics, on TensorRT or a CPU.",
+    license="Apache-2.0",
+    packages=find_packages(include=["seg_ros", "seg_ros.*"]),
+    package_data={
+        "seg_ros.models": ["*/*.yaml", "*/*.onnx", "*/*.json", "*/*.safetensors"],
+        "seg_ros.training": ["recipes/*.yaml"],
+    },
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/seg_ros"]),
+        ("share/seg_ros", ["package.xml"]),
+        ("share/seg_ros/launch", glob("launch/*.launch.py")),
+        ("share/seg_ros/config", glob("config/*.*")),
+    ],
+    install_requires=[
+        "numpy>=1.21",
+        "opencv-python-headless>=4.5",
+        *(line for line in lines if not line.startswith("#")),
+    ],
+    extras_require={"train": ["torch>=2.9", "onnxscript", "safetensors"]},
+    entry_points={
+        "console_scripts": [
+            "seg_ros = seg_ros.cli.main:main",
+            "segmentation_node = seg_ros.ros.process:segmentation_node",
+            "demo_player = seg_ros.ros.process:demo_player",
+        ]
+    },
+)

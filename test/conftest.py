@@ -1,0 +1,63 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from seg_ros import Segmenter
+from seg_ros.imaging.frame import Size
+from seg_ros.imaging.image_files import write_image
+from seg_ros.imaging.street import Street
+from seg_ros.models.folder import open_model
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+# Whatever the machine's own settings are, tests stay on it, and away from its other nodes.
+os.environ["ROS_DOMAIN_ID"] = str(30 + os.getpid() % 60)
+os.environ.pop("ROS_STATIC_PEERS", None)
+os.environ.pop("ROS_DISCOVERY_SERVER", None)
+os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+os.environ["ROS_LOCALHOST_ONLY"] = "1" if os.environ.get("ROS_DISTRO") == "humble" else ""
+
+
+@pytest.fixture(autouse=True)
+def private_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not os.environ.get("SEG_ROS_DATA"):
+        pytest.skip("SEG_ROS_DATA does not name a folder of data sets")
+    return Path(os.environ["SEG_ROS_DATA"])
+
+
+@pytest.fixture(scope="session")
+def segmenter():
+    return Segmenter.load(backend="cpu")
+
+
+@pytest.fixture(scope="session")
+def street():
+    rgb, labels = Street(1).render(2.0, Size(480, 360))
+    rgb.flags.writeable = labels.flags.writeable = False
+    return rgb, labels
+
+
+@pytest.fixture
+def model_copy(tmp_path):
+    return Path(shutil.copytree(open_model("dscm_camvid").path, tmp_path / "my model"))
+
+
+@pytest.fixture
+def small_camvid(tmp_path):
+    """Rendered frames in CamVid's layout."""
+    for seed, split in enumerate(("train", "val", "test")):
+        for number in range(4):
+            rgb, labels = Street(seed).render(number, Size(160, 120))
+            labels[:6] = 11
+            write_image(tmp_path / "CamVid" / split / f"{number}.png", rgb)
+            write_image(tmp_path / "CamVid" / f"{split}annot" / f"{number}.png", labels)
+    return tmp_path / "CamVid"

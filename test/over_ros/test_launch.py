@@ -1,0 +1,92 @@
+"""How launches end, and the demo."""
+
+import re
+from importlib.util import find_spec
+
+import pytest
+import yaml
+from ros_support import wait_for_log
+from support import ROOT, run
+
+from seg_ros.imaging.image_files import write_image
+from seg_ros.ros.client import Client
+from seg_ros.ros.outputs import PER_FRAME_TOPICS
+from seg_ros.sources.media import open_media
+
+REALTIME = ["ros2", "launch", "seg_ros", "realtime.launch.py"]
+
+
+@pytest.mark.parametrize(
+    ("argument", "message"),
+    [
+        ("model:=dscm", "Valid choices: .*dscm_camvid"),
+        ("model:=2024", "Unknown model '2024'"),
+        ("backend:=gpu", "Valid choices: auto, tensorrt, torch, cpu"),
+        ("precision:=int4", "Valid choices: auto, fp32, fp16, bf16, int8"),
+        ("overlay_alpha:=2", "Valid values: 0 to 1"),
+        ("input_size:=big", "such as 1024x512"),
+        ("imge_topic:=x", "Did you mean 'image_topic'"),
+        ("rviz:=maybe", "Valid choices: true, false"),
+        ("seg_params_file:=missing.yaml", "Cannot read missing.yaml"),
+        ("seg_params_file:=other.yaml", "no section for the node"),
+        pytest.param(
+            "backend:=tensorrt",
+            "cannot run here.*Valid choices on this machine: .*cpu",
+            marks=pytest.mark.skipif(bool(find_spec("tensorrt")), reason="it is installed"),
+        ),
+    ],
+)
+def test_a_bad_setting_ends_the_launch_with_one_message(argument, message, tmp_path):
+    (tmp_path / "other.yaml").write_text("amcl:\n  ros__parameters: {model: x}")
+    printed = run([*REALTIME, argument], ok=False, cwd=tmp_path, timeout=60)
+    assert len(re.findall(message, printed)) == 1, printed
+
+
+def test_the_bare_node_refuses_a_file_that_is_not_for_it(tmp_path):
+    (tmp_path / "other.yaml").write_text("amcl:\n  ros__parameters: {model: x}")
+    words = ["--ros-args", "--params-file", tmp_path / "other.yaml", "-p", "backend:=cpu"]
+    printed = run(["ros2", "run", "seg_ros", "segmentation_node", *words], ok=False, timeout=60)
+    assert "sets no parameter of this node" in printed
+
+
+@pytest.mark.parametrize("distro", ["jazzy", "humble"])
+def test_the_demo_labels_its_drive_and_ends(distro, tmp_path, monkeypatch):
+    monkeypatch.setenv("SEG_ROS_DISTRO", distro)
+    (tmp_path / "seg_ros_demo.mp4").write_text("mine")
+    printed = run([ROOT / "run", "demo", "frames:=60"], cwd=tmp_path, timeout=120)
+    assert float(re.search(r"match ([\d.]+)% of the synthetic", printed)[1]) >= 85
+    assert "Latency: median" in printed
+    assert len(list(open_media(tmp_path / "seg_ros_demo_2.mp4").frames)) == 60
+    assert (tmp_path / "seg_ros_demo.mp4").read_text() == "mine"
+
+
+def test_the_demo_plays_a_folder(tmp_path, street):
+    for name in "abc":
+        write_image(tmp_path / "my frames" / f"{name}.png", street[0])
+    demo = [ROOT / "run", "demo", "output:=out.avi"]
+    assert "does not exist" in run([*demo, "source:=nothing"], False, cwd=tmp_path, timeout=120)
+    printed = run([*demo, "source:=my frames"], cwd=tmp_path, timeout=120)
+    assert "Labelled 3 frames" in printed
+    assert "synthetic" not in printed
+
+
+def test_the_rviz_layout_shows_topics_that_exist():
+    layout = yaml.safe_load((ROOT / "config" / "realtime.rviz").read_text())
+    topics = {display["Topic"]["Value"] for display in layout["Visualization Manager"]["Displays"]}
+    assert "segmentation/overlay" in topics
+    assert topics <= {f"segmentation/{name}" for name in PER_FRAME_TOPICS}
+
+
+def test_rviz_is_started_with_the_layout(launch, node, tmp_path, monkeypatch):
+    prefix = tmp_path / "prefix"
+    files = {
+        "share/ament_index/resource_index/packages/rviz2": "",
+        "lib/rviz2/rviz2": f'#!/bin/sh\ngrep -c Overlay "$2" && echo "$@" > {tmp_path}/words',
+    }
+    for name, content in files.items():
+        (prefix / name).parent.mkdir(parents=True)
+        (prefix / name).write_text(content)
+        (prefix / name).chmod(0o755)
+    monkeypatch.setenv("AMENT_PREFIX_PATH", str(prefix), prepend=":")
+    wait_for_log(Client(node, "unused", []), launch("rviz:=true"), "Loaded")
+    assert f"__ns:={node.get_namespace()}" in (tmp_path / "words").read_text()

@@ -1,0 +1,197 @@
+"""A GPU simulated in host memory, with ONNX Runtime as its kernel.
+
+Every CUDA call goes to NVIDIA's real bindings first, which check its arguments' types, and every
+enum is the real one. Work waits in the stream until it is synchronised, as on a real GPU.
+"""
+
+import ctypes
+from types import SimpleNamespace
+
+import numpy as np
+import onnx
+import tensorrt_rtx
+from cuda.bindings import runtime as real
+
+from seg_ros.graph.reference import reference_session
+
+STATUS = real.cudaError_t
+
+
+class Runtime:
+    """Stands in for `cuda.bindings.runtime`."""
+
+    def __init__(self):
+        self.alive, self.calls, self.failing = {}, [], set()
+        self.queue, self.capture = [], None
+        self.gpu_name = b"Orin\0"
+
+    def __getattr__(self, name):
+        simulate = getattr(type(self), f"_{name}", None)
+        if simulate is None:
+            return getattr(real, name)
+
+        def call(*arguments):
+            without_gpu = getattr(real, name)(*arguments)
+            self.calls.append(name)
+            result = simulate(self, *arguments) if name not in self.failing else None
+            status = STATUS.cudaErrorUnknown if name in self.failing else STATUS.cudaSuccess
+            return (status, result)[: len(without_gpu)]
+
+        return call
+
+    def enqueue(self, work):
+        (self.queue if self.capture is None else self.capture).append(work)
+
+    def _new(self, kind, thing):
+        address = ctypes.addressof(thing) if isinstance(thing, ctypes.Array) else id(thing)
+        self.alive[kind, address] = thing
+        return address
+
+    def _cudaGetDeviceCount(self):
+        return 1
+
+    def _cudaGetDevice(self):
+        return 0
+
+    def _cudaDriverGetVersion(self):
+        return 12060
+
+    def _cudaGetDeviceProperties(self, device):
+        properties = real.cudaDeviceProp()
+        properties.name, properties.major, properties.minor = self.gpu_name, 8, 7
+        return properties
+
+    def _cudaMalloc(self, size):
+        return self._new("device", ctypes.create_string_buffer(size))
+
+    def _cudaMallocHost(self, size):
+        return self._new("host", ctypes.create_string_buffer(size))
+
+    def _cudaFree(self, address):
+        del self.alive["device", address]
+
+    def _cudaFreeHost(self, address):
+        del self.alive["host", address]
+
+    def _cudaStreamCreateWithFlags(self, flags):
+        return real.cudaStream_t(self._new("stream", []))
+
+    def _cudaStreamDestroy(self, stream):
+        del self.alive["stream", int(stream)]
+
+    def _cudaMemcpyAsync(self, target, source, size, kind, stream):
+        upload = kind == real.cudaMemcpyKind.cudaMemcpyHostToDevice
+        to = self.alive["device" if upload else "host", target]
+        origin = self.alive["host" if upload else "device", source]
+        assert size == len(to) == len(origin)
+        self.enqueue(lambda: ctypes.memmove(to, origin, size))
+
+    def _cudaStreamSynchronize(self, stream):
+        assert self.capture is None
+        while self.queue:
+            self.queue.pop(0)()
+
+    def _cudaStreamBeginCapture(self, stream, mode):
+        self.capture = []
+
+    def _cudaStreamEndCapture(self, stream):
+        captured, self.capture = self.capture, None
+        return real.cudaGraph_t(self._new("graph", captured))
+
+    def _cudaGraphInstantiate(self, graph, flags):
+        return real.cudaGraphExec_t(self._new("launchable", list(self.alive["graph", int(graph)])))
+
+    def _cudaGraphDestroy(self, graph):
+        del self.alive["graph", int(graph)]
+
+    def _cudaGraphExecDestroy(self, launchable):
+        del self.alive["launchable", int(launchable)]
+
+    def _cudaGraphLaunch(self, launchable, stream):
+        self.queue += self.alive["launchable", int(launchable)]
+
+
+class TensorRt:
+    """Stands in for `tensorrt`. A "plan" is the ONNX graph that the parser was given."""
+
+    def __init__(self, gpu):
+        self.gpu, self.builds = gpu, []
+        self.__version__ = "11.4.0"
+        self.distort = lambda logits, fp16: logits
+        self.loads = self.captures = True
+
+    def __getattr__(self, name):
+        return getattr(tensorrt_rtx, name)
+
+    def Builder(self, logger):
+        def build(network, config):
+            self.builds.append(network.graph)
+            self.loads = True
+            return network.graph
+
+        return SimpleNamespace(
+            create_network=lambda flags: SimpleNamespace(),
+            create_builder_config=SimpleNamespace,
+            build_serialized_network=build,
+        )
+
+    def OnnxParser(self, network, logger):
+        return SimpleNamespace(
+            parse=lambda graph: not setattr(network, "graph", graph), num_errors=0
+        )
+
+    def Runtime(self, logger):
+        return SimpleNamespace(
+            deserialize_cuda_engine=lambda plan: Engine(self, plan) if self.loads else None
+        )
+
+
+class Engine:
+    """An engine and its execution context."""
+
+    def __init__(self, trt, plan):
+        graph = onnx.load_from_string(plan)
+        self._trt, self._session, self._bound = trt, reference_session(graph), {}
+        self._fp16 = any(t.data_type == onnx.TensorProto.FLOAT16 for t in graph.graph.initializer)
+        self._inputs = {
+            port.name: np.zeros(port.shape, np.uint8 if "uint8" in port.type else np.float32)
+            for port in self._session.get_inputs()
+        }
+        self._outputs = [port.name for port in self._session.get_outputs()]
+        results = self._session.run(None, self._inputs)
+        self._examples = self._inputs | dict(zip(self._outputs, results, strict=True))
+        self.num_io_tensors = len(self._examples)
+
+    def create_execution_context(self):
+        return self
+
+    def get_tensor_name(self, index):
+        return list(self._examples)[index]
+
+    def get_tensor_shape(self, name):
+        return tensorrt_rtx.Dims(self._examples[name].shape)
+
+    def get_tensor_dtype(self, name):
+        return (
+            tensorrt_rtx.uint8 if self._examples[name].dtype == np.uint8 else tensorrt_rtx.float32
+        )
+
+    def get_tensor_mode(self, name):
+        modes = tensorrt_rtx.TensorIOMode
+        return modes.INPUT if name in self._inputs else modes.OUTPUT
+
+    def set_tensor_address(self, name, address):
+        example, memory = self._examples[name], self._trt.gpu.alive["device", address]
+        self._bound[name] = np.frombuffer(memory, example.dtype).reshape(example.shape)
+        return True
+
+    def execute_async_v3(self, stream):
+        def kernel():
+            results = self._session.run(None, {name: self._bound[name] for name in self._inputs})
+            for name, result in zip(self._outputs, results, strict=True):
+                self._bound[name][:] = self._trt.distort(result, self._fp16)
+
+        gpu = self._trt.gpu
+        assert ("stream", stream) in gpu.alive
+        gpu.enqueue(kernel)
+        return gpu.capture is None or self._trt.captures

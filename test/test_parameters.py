@@ -1,0 +1,78 @@
+import pytest
+from support import ROOT
+
+from seg_ros.errors import SegRosError
+from seg_ros.parameters import Parameters, check_parameters, descriptions, read_parameter_file
+
+
+def section(name, line="overlay_alpha: 0.25"):
+    return f"{name}:\n  ros__parameters:\n    {line}\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, namespace="", encoding="utf-8"):
+        (tmp_path / "p.yaml").write_bytes(text.encode(encoding))
+        return check_parameters(read_parameter_file(tmp_path / "p.yaml", namespace))[0]
+
+    return read
+
+
+def test_the_shipped_file_and_the_manual_have_every_parameter():
+    values = read_parameter_file(ROOT / "config" / "realtime.yaml", "robot")
+    assert check_parameters(values)[0] == Parameters()
+    for name in descriptions():
+        assert f" {name}:" in (ROOT / "config" / "realtime.yaml").read_text()
+        assert f"| `{name}` |" in (ROOT / "docs" / "node.md").read_text()
+
+
+@pytest.mark.parametrize(
+    "name", ["segmentation", "/**", "/**/segmentation", "/a/segmentation", "/*/*"]
+)
+def test_sections_that_name_the_node(read, name):
+    assert read(section(name), "a").overlay_alpha == 0.25
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        section("segmentaton"),
+        section("/b/segmentation"),
+        "overlay_alpha: 0.25",
+        "segmentation:\n  overlay_alpha: 0.25",
+        section("/**", "use_sim_time: true") + section("amcl"),
+    ],
+)
+def test_a_file_with_no_section_for_the_node_is_an_error(read, text):
+    with pytest.raises(SegRosError, match="no section for the node"):
+        read(text, "a")
+
+
+def test_a_file_can_be_shared_with_other_nodes(read):
+    shared = section("/**", "robot_name: r2\n    overlay_alpha: 1")
+    assert read(section("segmentation") + shared + section("amcl")).overlay_alpha == 0.25
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_files_from_windows(read, encoding):
+    text = "# caméra\r\n" + section("segmentation").replace("\n", "\r\n")
+    assert read(text, encoding=encoding).overlay_alpha == 0.25
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("overlay_alfa: 1", "Did you mean 'overlay_alpha'"),
+        ("overlay_alpha: 1.5", "overlay_alpha is 1.5.*0 to 1"),
+        ("overlay_alpha: .nan", "overlay_alpha is nan"),
+        ("backend: gpu", "Valid choices: auto, tensorrt, torch, cpu"),
+        ("image_topic: my camera", "not a topic name"),
+        ("cameras: [a, a]", "distinct"),
+        ("cameras: [a]\n    a: {image_topc: x}", "camera a.*Did you mean 'image_topic'"),
+        ("model: a\n    model: b", "'model' twice"),
+        ("model: [", "not valid YAML"),
+    ],
+)
+def test_bad_values_name_the_cause(read, line, message):
+    with pytest.raises(SegRosError, match=message):
+        read(section("segmentation", line))

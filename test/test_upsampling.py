@@ -1,0 +1,50 @@
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from seg_ros.imaging.frame import Size
+from seg_ros.imaging.upsampling import Upsampler, reference_upsample
+
+
+@given(
+    shape=st.tuples(st.integers(1, 40), st.integers(1, 12), st.integers(1, 12)),
+    size=st.builds(Size, st.integers(1, 400), st.integers(1, 400)),
+    seed=st.integers(0, 1000),
+)
+def test_labels_equal_the_reference_except_on_ties(shape, size, seed):
+    logits = np.random.default_rng(seed).normal(0, 5, shape).astype(np.float32)
+    labels = Upsampler(logits, size).labels()
+    large = np.stack([cv2.resize(plane, size) for plane in logits])
+    assert labels.shape == (size.height, size.width)
+    assert (large.max(0) - np.take_along_axis(large, labels[None], 0)).max() < 1e-3
+
+
+@pytest.mark.parametrize("size", [Size(480, 360), Size(1283, 717), Size(31, 23)])
+def test_a_real_network_s_views_match_the_reference(segmenter, street, size):
+    logits = segmenter(street[0]).logits
+    labels, confidence = reference_upsample(logits, size)
+    fast = Upsampler(logits, size)
+    error = np.abs(fast.confidence().astype(int) - confidence)
+    assert len(np.unique(labels)) > 4
+    assert np.mean(fast.labels() != labels) < 1e-4
+    assert error.mean() < 1.5
+    assert np.quantile(error, 0.99) <= 12
+
+
+def test_the_reference_is_torch_s_bilinear_upsampling():
+    torch = pytest.importorskip("torch")
+    logits = torch.randn(5, 7, 9, generator=torch.Generator().manual_seed(0))
+    large = torch.nn.functional.interpolate(logits[None], (50, 77), mode="bilinear")[0]
+    labels, confidence = reference_upsample(logits.numpy(), Size(77, 50))
+    assert (labels == large.argmax(0).numpy()).all()
+    assert np.abs(confidence - 255 * large.softmax(0).amax(0).numpy()).max() <= 0.51
+
+
+def test_one_class_everywhere_has_no_boundary():
+    logits = np.zeros((3, 4, 4), np.float32)
+    logits[2] = np.log(6)
+    result = Upsampler(logits, Size(33, 20))
+    assert (result.labels() == 2).all()
+    assert np.abs(result.confidence() - 0.75 * 255).max() < 3

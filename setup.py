@@ -10,6 +10,7 @@ setup(
     version="0.1.0",
     description="Real-time semantic segmentation of camera topics, on TensorRT or a CPU.",
     license="Apache-2.0",
+    python_requires=">=3.10",
     packages=find_packages(include=["seg_ros", "seg_ros.*"]),
     package_data={
         "seg_ros.models": ["*/*.yaml", "*/*.onnx", "*/*.json", "*/*.safetensors"],

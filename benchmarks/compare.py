@@ -84,9 +84,8 @@ def main() -> None:
     rclpy.init()
     lines = Path("/proc/cpuinfo").read_text().splitlines()
     cpu = next((line.partition(": ")[2] for line in lines if "model name" in line), "unnamed CPU")
-    print(
-        f"{options.model} on {cpu}, {len(os.sched_getaffinity(0))} cores, {os.environ['ROS_DISTRO']}"
-    )
+    cores, distro = len(os.sched_getaffinity(0)), os.environ["ROS_DISTRO"]
+    print(f"{options.model} on {cpu}, {cores} cores, {distro}")
     with tempfile.TemporaryDirectory() as folder:
         graph = Path(folder) / "logits.onnx"
         plain_graph = with_full_size_logits(load_graph(open_model(options.model)))

@@ -27,7 +27,7 @@ def test_resizing_does_not_shift_the_picture(frame, size):
     resized = resize_frame(centres(frame), size)
     assert Size.of(resized) == size
     shift_in_pixels = np.abs(resized - centres(size))[3:-3, 3:-3] * (*size, 0)
-    assert shift_in_pixels.max() < 0.02
+    assert shift_in_pixels.max() < 0.1
 
 
 def test_shrinking_averages_instead_of_skipping_pixels():

@@ -29,8 +29,8 @@ def test_a_real_network_s_views_match_the_reference(segmenter, street, size):
     error = np.abs(fast.confidence().astype(int) - confidence)
     assert len(np.unique(labels)) > 4
     assert np.mean(fast.labels() != labels) < 1e-4
-    assert error.mean() < 1.5
-    assert np.quantile(error, 0.99) <= 12
+    assert error.mean() < 0.5
+    assert np.quantile(error, 0.999) <= 8
 
 
 def test_the_reference_is_torch_s_bilinear_upsampling():

@@ -45,7 +45,8 @@ def strip_metadata(model: onnx.ModelProto) -> None:
     """Drop the exporter's notes: they hold paths from the machine that trained the model."""
     graph = model.graph
     del graph.value_info[:]
-    for item in (model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
+    items: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer]
+    for item in items:
         del item.metadata_props[:]
         item.doc_string = ""
     model.ir_version = IR_VERSION

@@ -68,7 +68,7 @@ def with_full_size_logits(model: onnx.ModelProto) -> onnx.ModelProto:
     plain = rebuilt(model, nodes, values)
     classes = plain.graph.output[0].type.tensor_type.shape.dim[1].dim_value
     for value, channels in ((plain.graph.input[0], 3), (plain.graph.output[0], classes)):
-        shape = ["batch", channels, "height", "width"]
+        shape: list[str | int] = ["batch", channels, "height", "width"]
         value.CopyFrom(make_tensor_value_info(value.name, TensorProto.FLOAT, shape))
     mean, gain = (np.ravel(values[node.input[1]]) for node in prefix[2:])
     statistics = {"mean": mean / 255, "std": 1 / (gain * 255)}

@@ -4,6 +4,7 @@ import math
 import re
 
 import cv2
+import numpy as np
 
 from seg_ros.errors import SegRosError
 from seg_ros.imaging.frame import Pixels, Size
@@ -44,7 +45,8 @@ def resize_frame(rgb: Pixels, size: Size) -> Pixels:
         boxes = (rgb.shape[1] // box_width, rgb.shape[0] // box_height)
         rgb = cv2.resize(rgb, boxes, interpolation=cv2.INTER_AREA)
         if right or bottom:
-            scale_x, scale_y = size.width * box_width / width, size.height * box_height / height
-            rgb = cv2.resize(rgb, None, fx=scale_x, fy=scale_y)
-            return rgb[: size.height, : size.width].copy()
+            step = np.array([width / box_width, height / box_height]) / size
+            matrix = np.column_stack([np.diag(step), step / 2 - 0.5])
+            flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+            return cv2.warpAffine(rgb, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
     return rgb if Size.of(rgb) == size else cv2.resize(rgb, size)

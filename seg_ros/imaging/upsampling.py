@@ -2,7 +2,7 @@
 
 Four neighbouring logits span a cell. Bilinear interpolation is a weighted mean of the corners, so
 where all four choose the same class, every pixel of the cell does. Only the other cells, those on
-a boundary, are worked out pixel by pixel, and only for the classes that can win in them.
+a boundary or in doubt, are worked out pixel by pixel, and only for the classes that matter there.
 """
 
 from collections.abc import Iterator
@@ -13,16 +13,17 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from seg_ros.imaging.frame import Logits, Pixels, Size
+from seg_ros.imaging.frame import UNLABELLED, Logits, Pixels, Size
 
 Array = NDArray[Any]
 
 # Fits the cache, and is too small for BLAS to wake threads that would compete with the network.
 CHUNK_PIXELS = 2**16
 
-LOG_ODDS_LOW, LOG_ODDS_HIGH = -4.0, 14.0
+NEGLIGIBLE_LEAD = 4.5  # a class this far behind has about 1% of the leader's probability
+SURE_LOG_ODDS, HIGHEST_LOG_ODDS = 2.3, 15.0  # from 91% up, confidence is smooth
 LOG_ODDS_TO_CONFIDENCE = np.round(
-    255 / (1 + np.exp(-np.linspace(LOG_ODDS_LOW, LOG_ODDS_HIGH, 256)))
+    255 / (1 + np.exp(-np.linspace(SURE_LOG_ODDS, HIGHEST_LOG_ODDS, 256)))
 ).astype(np.uint8)
 
 
@@ -53,18 +54,25 @@ def _axis(logits: int, pixels: int) -> _Axis:
     return _Axis(start, length, phase.astype(np.float32), step, corner)
 
 
+@lru_cache(maxsize=4)
+def _basis(height: int, width: int, step_y: float, step_x: float) -> Array:
+    """1, y, x and xy at each pixel of a patch. Any bilinear plane is a mix of the four."""
+    y, x = np.indices((height, width)).reshape(2, -1) * np.array([[step_y], [step_x]])
+    return np.stack([np.ones_like(y), y, x, y * x]).astype(np.float32)
+
+
 class Upsampler:
-    """Labels equal the reference's. Confidence interpolates log-odds away from boundaries."""
+    """Labels equal the reference's. Confidence interpolates log-odds where the model is sure."""
 
     def __init__(self, logits: Logits, size: Size) -> None:
         self._logits, self._size = logits, size
         self._y, self._x = _axis(logits.shape[1], size.height), _axis(logits.shape[2], size.width)
-        self._winners = logits.argmax(0).astype(np.uint8)
-        self._find_boundary_cells()
         self._patch = (int(self._y.length.max()), int(self._x.length.max()))
-        down, across = np.indices(self._patch, np.float32).reshape(2, -1)
-        down, across = down * np.float32(self._y.step), across * np.float32(self._x.step)
-        self._basis = np.stack([np.ones_like(down), down, across, down * across])
+        self._basis = _basis(*self._patch, self._y.step, self._x.step)
+        self._winners = logits.argmax(0).astype(np.uint8)
+        odds_against = np.exp(logits - logits.max(0)).sum(0) - 1
+        self._log_odds = -np.log(np.maximum(odds_against, 1e-7))
+        self._find_contenders(*self._contested_cells())
 
     def labels(self) -> Pixels:
         patches = np.empty((len(self._rows), self._basis.shape[1]), np.uint8)
@@ -77,13 +85,9 @@ class Upsampler:
                 # Classes come in ascending order, so a maximum does the work of a slow select.
                 np.maximum(held, (plane > held_best).view(np.uint8) * classes, out=held)
                 np.maximum(held_best, plane, out=held_best)
-
         return self._paste(patches, self._winners.take(self._x.corner, 1).take(self._y.corner, 0))
 
     def confidence(self) -> Pixels:
-        top = self._corners.max(1)
-        others = np.einsum("kcn,cn->kn", np.exp(self._corners - top[:, None]), ~self._can_win)
-        rest = self._coefficients(top + np.log(others + np.float32(1e-12)), slice(None))
         patches = np.empty((len(self._rows), self._basis.shape[1]), np.uint8)
         for cells in self._chunks():
             planes = [plane for _, plane in self._ranks(cells)]
@@ -91,56 +95,55 @@ class Upsampler:
             for plane in planes[1:]:
                 np.maximum(best[: len(plane)], plane, out=best[: len(plane)])
             total = np.zeros_like(best)
-            for plane in (*planes, rest[cells] @ self._basis):
+            for plane in planes:
                 plane -= best[: len(plane)]
-                # A patch can overhang its cell, and what is computed there may be huge.
-                total[: len(plane)] += np.exp(np.clip(plane, -30, 30, out=plane), out=plane)
+                total[: len(plane)] += np.exp(plane, out=plane)
             patches[cells] = cv2.convertScaleAbs(np.divide(255, total, out=total))
         return self._paste(patches, self._interior_confidence())
 
     def _interior_confidence(self) -> Pixels:
-        against = np.exp(self._logits - self._logits.max(0)).sum(0) - 1
-        log_odds = np.clip(-np.log(np.maximum(against, 1e-7)), LOG_ODDS_LOW, LOG_ODDS_HIGH)
-        levels = (log_odds - LOG_ODDS_LOW) * (255 / (LOG_ODDS_HIGH - LOG_ODDS_LOW))
-        return cv2.LUT(cv2.resize(cv2.convertScaleAbs(levels), self._size), LOG_ODDS_TO_CONFIDENCE)
+        levels = (self._log_odds - SURE_LOG_ODDS) * (255 / (HIGHEST_LOG_ODDS - SURE_LOG_ODDS))
+        large = cv2.resize(cv2.convertScaleAbs(levels), self._size)
+        return np.asarray(cv2.LUT(large, LOG_ODDS_TO_CONFIDENCE))
 
-    def _find_boundary_cells(self) -> None:
-        classes, height, width = self._logits.shape
-        padded = cv2.copyMakeBorder(self._winners, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
+    def _contested_cells(self) -> tuple[Array, ...]:
+        sure_winners = np.where(self._log_odds < SURE_LOG_ODDS, np.uint8(UNLABELLED), self._winners)
+        padded = cv2.copyMakeBorder(sure_winners, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
         first = padded[:-1, :-1]
         mixed = (first != padded[:-1, 1:]) | (first != padded[1:, :-1]) | (first != padded[1:, 1:])
+        mixed |= first == UNLABELLED
         mixed[self._y.length == 0] = mixed[:, self._x.length == 0] = False
-        rows, columns = np.nonzero(mixed)
+        return np.nonzero(mixed)
+
+    def _find_contenders(self, rows: Array, columns: Array) -> None:
+        classes, height, width = self._logits.shape
         above, below = np.maximum(rows - 1, 0) * width, np.minimum(rows, height - 1) * width
         left, right = np.maximum(columns - 1, 0), np.minimum(columns, width - 1)
         at = np.stack([above + left, below + left, above + right, below + right])
-        corners = self._logits.reshape(classes, -1).take(at, 1).swapaxes(0, 1)  # 4 x class x cell
+        corners = self._logits.reshape(classes, -1).take(at, 1)  # class x corner x cell
 
-        # A class that trails one corner's winner at all four corners cannot win in between.
+        # A class far behind one corner's winner at all four corners is so in between, too.
         every_cell, corner_winners = np.arange(len(rows)), self._winners.take(at)
-        can_win = np.ones(corners.shape[1:], bool)
+        matters = np.ones((classes, len(rows)), bool)
         for winner in corner_winners:
-            can_win &= (corners > corners[:, winner, every_cell][:, None]).any(0)
-        can_win[corner_winners, every_cell] = True
+            bar = np.ascontiguousarray(corners[winner, :, every_cell].T) - NEGLIGIBLE_LEAD
+            matters &= (corners >= bar).any(1)
 
         # Most contested first: the cells that have an n-th contender are then always a prefix.
-        contenders = can_win.sum(0, dtype=np.uint8)
+        contenders = matters.sum(0, dtype=np.uint8)
         order = np.argsort(~contenders, kind="stable")
         self._rows, self._columns, self._contenders = rows[order], columns[order], contenders[order]
-        self._corners, self._can_win = corners.take(order, 2), can_win.take(order, 1)
-        cell, label = np.nonzero(self._can_win.T)
-        self._first_contender = np.searchsorted(cell, every_cell)
+        cell, label = np.divmod(np.flatnonzero(matters.T[order]), classes)
+        self._first_contender = np.cumsum(self._contenders, dtype=int) - self._contenders
         self._contender_labels = label.astype(np.uint8)[:, None]
-        self._contender_planes = self._coefficients(self._corners[:, label, cell], cell)
 
-    def _coefficients(self, corners: Array, cells: Array | slice) -> Array:
-        """The weights on `_basis` that interpolate `corners`, from a cell's first pixel on."""
-        y, x = self._y.phase[self._rows[cells]], self._x.phase[self._columns[cells]]
-        origin, down, across = corners[0], corners[1] - corners[0], corners[2] - corners[0]
-        twist = corners[3] - corners[2] - down
-        down_here = down + twist * x
-        first = origin + across * x + down_here * y
-        return np.stack([first, down_here, across + twist * y, twist], 1)
+        # Each contender's logits as weights on the basis, counted from its cell's first pixel.
+        origin, down, across, diagonal = corners[label, :, order[cell]].T
+        y, x = self._y.phase[self._rows][cell], self._x.phase[self._columns][cell]
+        twist = diagonal - across - down + origin
+        slope_y, slope_x = down - origin + twist * x, across - origin
+        start = origin + slope_x * x + slope_y * y
+        self._contender_planes = np.stack([start, slope_y, slope_x + twist * y, twist], 1)
 
     def _chunks(self) -> Iterator[slice]:
         cells = max(CHUNK_PIXELS // self._basis.shape[1], 1)
@@ -151,7 +154,8 @@ class Upsampler:
         contenders, first = self._contenders[cells], self._first_contender[cells]
         for rank in range(contenders[0]):
             chosen = first[: np.count_nonzero(contenders > rank)] + rank
-            yield self._contender_labels[chosen], self._contender_planes[chosen] @ self._basis
+            planes = self._contender_planes.take(chosen, 0) @ self._basis
+            yield self._contender_labels.take(chosen, 0), planes
 
     def _paste(self, patches: Pixels, image: Pixels) -> Pixels:
         patches = patches.reshape(-1, *self._patch)

@@ -12,6 +12,7 @@ from torch.utils.data import DataLoader
 from seg_ros.console import console, progress_bar
 from seg_ros.errors import SegRosError
 from seg_ros.networks.registry import ImageNetwork
+from seg_ros.runtime.cpu import fast_precisions
 from seg_ros.sources.dataset import Dataset
 from seg_ros.training.checkpoint import load_checkpoint, save_checkpoint
 from seg_ros.training.losses import SegmentationLoss, class_weights
@@ -25,7 +26,7 @@ CHECKPOINT_SECONDS = 30
 def has_fast_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
+    return "bf16" in fast_precisions()
 
 
 def fit(

@@ -25,7 +25,8 @@ class Optimizer:
     def __init__(self, network: nn.Module, recipe: Recipe) -> None:
         self._network, self._recipe = network, recipe
         self._kernels: list[tuple[Tensor, Tensor]] = []
-        decayed, plain = [], []
+        decayed: list[Tensor] = []
+        plain: list[Tensor] = []
         for parameter in network.parameters():
             wide = parameter.ndim == 4 and min(_as_matrix(parameter).shape) >= MUON_MIN_SIDE
             if wide and recipe.optimizer == "muon":

@@ -23,7 +23,7 @@ class Runtime:
     def __init__(self):
         self.alive, self.calls, self.failing = {}, [], set()
         self.queue, self.capture = [], None
-        self.gpu_name = b"Orin\0"
+        self.gpu_name = b"Orin"
 
     def __getattr__(self, name):
         simulate = getattr(type(self), f"_{name}", None)
@@ -58,7 +58,8 @@ class Runtime:
 
     def _cudaGetDeviceProperties(self, device):
         properties = real.cudaDeviceProp()
-        properties.name, properties.major, properties.minor = self.gpu_name, 8, 7
+        properties.name = self.gpu_name.ljust(256, b"\0")
+        properties.major, properties.minor = 8, 7
         return properties
 
     def _cudaMalloc(self, size):

@@ -29,13 +29,15 @@ owners = {
     "runtime": trt.Runtime, "engine": trt.ICudaEngine, "context": trt.IExecutionContext,
 }
 folder, wrapper, count = pathlib.Path(library.__file__).parent, library.TensorRt(trt), 0
-for line in (folder / "library.py").read_text().splitlines() + (folder / "engine.py").read_text().splitlines():
+source = (folder / "library.py").read_text() + (folder / "engine.py").read_text()
+for line in source.splitlines():
     for owner, names in re.findall(rf"\b({'|'.join(owners)})((?:\.[A-Za-z]\w*)+)", line):
         if not line.startswith("from") and not (wrapper.strongly_typed and names.endswith("FP16")):
             functools.reduce(getattr, names.split(".")[1:], owners[owner])
             count += 1
 wrapper.logger.log(trt.ILogger.Severity.ERROR, "noted")
-print(count > 25, list(wrapper.logger.errors), trt.uint8.name, trt.float32.name, wrapper.strongly_typed)
+types = trt.uint8.name, trt.float32.name
+print(count > 25, list(wrapper.logger.errors), *types, wrapper.strongly_typed)
 """
 
 

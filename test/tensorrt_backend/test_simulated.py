@@ -62,7 +62,7 @@ def test_the_cache_is_keyed_on_everything_an_engine_depends_on(trt, label):
     assert len(trt.builds) == 1
     label(precision="fp32")
     label(size="128x96")
-    trt.gpu.gpu_name = b"Thor\0"
+    trt.gpu.gpu_name = b"Thor"
     label()
     trt.__version__ = "11.4.1"
     label()

@@ -27,7 +27,9 @@ setup(
         "opencv-python-headless>=4.5",
         *(line for line in lines if not line.startswith("#")),
     ],
-    extras_require={"train": ["torch>=2.9", "onnxscript", "safetensors"]},
+    extras_require={
+        "train": ["torch>=2.9", "onnxscript", "safetensors", "timm>=1.0", "h5py", "scipy"]
+    },
     entry_points={
         "console_scripts": [
             "seg_ros = seg_ros.cli.main:main",

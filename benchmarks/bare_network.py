@@ -11,6 +11,7 @@ import numpy as np
 from seg_ros import Segmenter
 from seg_ros.graph.contract import IMAGE
 from seg_ros.imaging.frame import Frame, Size
+from seg_ros.imaging.room import room_lens
 from seg_ros.runtime.segmenter import network_inputs
 from seg_ros.telemetry import import_onnxruntime, import_openvino
 
@@ -29,6 +30,9 @@ def time_without_ros(model: str, graph: Path, size: Size, frame: Frame) -> dict[
     inputs = network_inputs(frame, ours.model.card, size)
     floats = inputs | {IMAGE: inputs[IMAGE].transpose(0, 3, 1, 2).astype(np.float32, "C") / 64 - 2}
     times = {"Segmenter, frame to labels": median_ms(lambda: ours.segment(frame).labels)}
+    if frame.depth is not None:
+        result, lens = ours.segment(frame), room_lens(Size.of(frame.rgb))
+        times["the cloud, from labels and depth"] = median_ms(lambda: result.points(lens))
 
     core = import_openvino().Core()
     stock = core.read_model(graph)

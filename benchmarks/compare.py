@@ -10,15 +10,17 @@ from pathlib import Path
 import numpy as np
 import rclpy
 from bare_network import time_without_ros
-from through_topics import Measurement, measure
+from through_topics import DEPTH_TOPIC, Measurement, measure
 
 from seg_ros.graph.storage import load_graph
 from seg_ros.graph.variants import with_full_size_logits
+from seg_ros.imaging.depth import resize_depth
 from seg_ros.imaging.frame import Frame, Size
 from seg_ros.imaging.resize import parse_size, resize_frame
 from seg_ros.models.folder import DEFAULT_MODEL, open_model
 from seg_ros.ros.transport import use_dds_profile
-from seg_ros.sources.media import built_in_drive, open_media
+from seg_ros.sources.media import open_media, with_depth
+from seg_ros.sources.synthetic import synthetic_source
 
 PLAIN_NODE = Path(__file__).with_name("plain_node.py")
 DISTINCT_FRAMES = 40
@@ -31,6 +33,8 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument(
         "--source", type=Path, help="images or a video; by default, rendered frames"
     )
+    parser.add_argument("--depth", type=Path, help="a folder of depth images for --source")
+    parser.add_argument("--depth-scale", type=float, help="their metres a unit")
     parser.add_argument("--sizes", nargs="+", default=["480x360", "1024x512"], help="the network's")
     parser.add_argument("--camera", help="the frames' size; by default, the network's")
     parser.add_argument("--frames", type=int, default=100, help="for each node, in each round")
@@ -38,10 +42,19 @@ def parse_options() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def load_frames(source: Path | None, size: Size) -> list[Frame]:
-    frames = (open_media(source) if source else built_in_drive()).frames
-    readable = (frame for frame in frames if isinstance(frame, Frame))
-    return [Frame(resize_frame(f.rgb, size)) for f in itertools.islice(readable, DISTINCT_FRAMES)]
+def load_frames(options: argparse.Namespace, size: Size) -> list[Frame]:
+    if options.source:
+        source = open_media(options.source)
+        source = with_depth(source, options.depth, options.depth_scale) if options.depth else source
+    else:
+        source = synthetic_source(open_model(options.model).card.uses_depth)
+    frames = []
+    for frame in itertools.islice(source.frames, DISTINCT_FRAMES):
+        if not isinstance(frame, Frame):
+            raise frame
+        depth = None if frame.depth is None else resize_depth(frame.depth, size)
+        frames.append(Frame(resize_frame(frame.rgb, size), depth=depth))
+    return frames
 
 
 def print_row(name: str, runs: list[Measurement]) -> float:
@@ -57,8 +70,10 @@ def print_row(name: str, runs: list[Measurement]) -> float:
 
 def compare(options: argparse.Namespace, graph: Path, size: Size) -> None:
     camera = parse_size(options.camera) if options.camera else size
-    frames = load_frames(options.source, camera)
+    frames = load_frames(options, camera)
     settings = {"model": options.model, "precision": options.precision, "input_size": size}
+    if frames[0].depth is not None:
+        settings["depth_topic"] = DEPTH_TOPIC
     launch = ["ros2", "launch", "seg_ros", "realtime.launch.py"]
     commands = {
         "plain node": [sys.executable, str(PLAIN_NODE), str(graph), str(size), options.model],
@@ -79,8 +94,11 @@ def compare(options: argparse.Namespace, graph: Path, size: Size) -> None:
 
 def main() -> None:
     options = parse_options()
-    use_dds_profile()  # in the environment, so that both nodes and this process share it
-    os.environ["ROS_DOMAIN_ID"] = os.environ.get("SEG_ROS_BENCHMARK_DOMAIN", "99")
+    # In the environment, so that both nodes and this process share them, away from any robot.
+    os.environ.update(ROS_DOMAIN_ID="99", ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST")
+    if os.environ["ROS_DISTRO"] == "humble":
+        os.environ["ROS_LOCALHOST_ONLY"] = "1"
+    use_dds_profile()
     rclpy.init()
     lines = Path("/proc/cpuinfo").read_text().splitlines()
     cpu = next((line.partition(": ")[2] for line in lines if "model name" in line), "unnamed CPU")

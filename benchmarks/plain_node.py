@@ -8,10 +8,12 @@ import sys
 import cv2
 import numpy as np
 import rclpy
+from message_filters import Subscriber, TimeSynchronizer
 from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 from sensor_msgs.msg import Image
 
+from seg_ros.graph.contract import Tensors
 from seg_ros.imaging.resize import parse_size
 from seg_ros.models.folder import open_model
 from seg_ros.ros import qos
@@ -32,14 +34,25 @@ class PlainNode(Node):
             self.create_publisher(Image, f"~/{name}", qos.per_frame())
             for name in ("mask", "confidence", "overlay")
         )
-        self.create_subscription(Image, "camera/image_raw", self.on_image, qos.per_frame(depth=1))
+        newest = qos.per_frame(depth=1)
+        if len(self.session.get_inputs()) == 1:
+            self.create_subscription(Image, "camera/image_raw", self.on_image, newest)
+        else:
+            topics = ("camera/image_raw", "camera/depth/image_raw")
+            streams = [Subscriber(self, Image, topic, qos_profile=newest) for topic in topics]
+            self.synchroniser = TimeSynchronizer(streams, 5)
+            self.synchroniser.registerCallback(self.on_image)
 
-    def on_image(self, message: Image) -> None:
+    def on_image(self, message: Image, depth: Image | None = None) -> None:
         rgb = np.frombuffer(message.data, np.uint8).reshape(message.height, message.width, 3)
         camera_size = (message.width, message.height)
         small = rgb if camera_size == self.size else cv2.resize(rgb, self.size)
         image = (small.astype(np.float32) / 255 - self.mean) / self.std
-        logits = self.session.run(None, {"image": image.transpose(2, 0, 1)[None]})[0][0]
+        inputs: Tensors = {"image": image.transpose(2, 0, 1)[None]}
+        if depth is not None:
+            metres = np.frombuffer(depth.data, np.float32).reshape(depth.height, depth.width)
+            inputs["depth"] = cv2.resize(metres, self.size, interpolation=cv2.INTER_NEAREST)[None]
+        logits = self.session.run(None, inputs)[0][0]
 
         labels = logits.argmax(0).astype(np.uint8)
         exponentials = np.exp(logits - logits.max(0))

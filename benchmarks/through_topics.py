@@ -12,10 +12,11 @@ from pathlib import Path
 import psutil
 import rclpy
 
-from seg_ros.imaging.frame import Frame
+from seg_ros.imaging.frame import Frame, Size
+from seg_ros.imaging.room import room_lens
 from seg_ros.ros.client import Client
-from seg_ros.ros.conversions import image_message
 
+DEPTH_TOPIC = "camera/depth/image_raw"
 OUTPUTS = ("mask", "confidence", "overlay")
 WARM_UP_FRAMES = 10
 SATURATION_SECONDS = 2.0
@@ -32,13 +33,16 @@ class Measurement:
 
 def measure(command: Sequence[str], frames: Sequence[Frame], count: int) -> Measurement:
     client = Client(rclpy.create_node("benchmark"), "camera/image_raw", OUTPUTS)
-    messages = itertools.cycle([image_message(f.rgb, client.header(), "rgb8") for f in frames])
+    if frames[0].depth is not None:
+        client.add_depth(DEPTH_TOPIC, room_lens(Size.of(frames[0].rgb)))
+    messages = itertools.cycle([client.messages(frame) for frame in frames])
 
     def round_trip(timeout: float) -> float | None:
-        message = next(messages)
-        message.header = client.header()
+        colour, depth = next(messages)
+        colour.header.stamp = client.header().stamp  # the two share one header
         start = time.perf_counter()
-        return 1000 * (time.perf_counter() - start) if client.request(message, timeout) else None
+        answered = client.request(colour, timeout, depth)
+        return 1000 * (time.perf_counter() - start) if answered else None
 
     launched = time.perf_counter()
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, start_new_session=True)

@@ -6,4 +6,4 @@ from seg_ros.ros.launching import describe_launch
 
 
 def generate_launch_description() -> LaunchDescription:
-    return describe_launch(__file__, "realtime.rviz")
+    return describe_launch(__file__)

@@ -16,7 +16,7 @@ from seg_ros.sources.media import Source
 
 Save = Callable[[Segmentation], None]
 
-VIEW_SUFFIXES = {"mask": ".png", "overlay": ".jpg", "confidence": ".png"}
+VIEW_SUFFIXES = {"mask": ".png", "overlay": ".jpg", "confidence": ".png", "gate": ".png"}
 
 
 def label_all(
@@ -63,6 +63,7 @@ def image_sink(
             "mask": lambda: result.labels,
             "overlay": lambda: result.overlay(alpha),
             "confidence": lambda: result.confidence,
+            "gate": lambda: result.gate,
         }
         for view in dict.fromkeys(views):
             path = path_of(view, result.frame.name)

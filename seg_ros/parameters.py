@@ -4,6 +4,7 @@ It knows no ROS, because the command line reads the same parameter files.
 """
 
 import difflib
+import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -31,6 +32,10 @@ class CameraParameters(msgspec.Struct, frozen=True, kw_only=True):
     camera_info_topic: Annotated[
         str, _doc("Their CameraInfo. Empty means `camera_info` beside the image topic.")
     ] = ""
+    depth_topic: Annotated[str, _doc("The depth images, raw or compressed. Empty means none.")] = ""
+    depth_info_topic: Annotated[
+        str, _doc("Their CameraInfo. Empty means `camera_info` beside the depth topic.")
+    ] = ""
 
     def __post_init__(self) -> None:
         for field in CameraParameters.__struct_fields__:
@@ -54,10 +59,31 @@ class Parameters(CameraParameters, frozen=True, kw_only=True):
     output_reliability: Annotated[
         Literal["reliable", "best_effort"], _doc("rviz hears only `reliable` by default.")
     ] = "reliable"
+    output_scale: Annotated[
+        float, _doc("The size of every output, as a share of the camera's.", ge=0.01, le=1)
+    ] = 1.0
+    sync_tolerance: Annotated[
+        float, _doc("The most that colour and depth stamps may differ, in seconds.", ge=0, le=1)
+    ] = 0.05
+    min_range: Annotated[float, _doc("Clouds start this many metres from the camera.", ge=0)] = 0.0
+    max_range: Annotated[float, _doc("Clouds end this many metres from it.", gt=0)] = math.inf
+    height_frame: Annotated[str, _doc("The tf frame whose z axis gives a point's height.")] = ""
+    min_height: Annotated[float, _doc("Clouds start at this height, in metres.")] = -math.inf
+    max_height: Annotated[float, _doc("Clouds end at this height.")] = math.inf
+    obstacle_classes: Annotated[
+        list[str], _doc("What `~/obstacles` holds. Empty means all but ground, ceiling and sky.")
+    ] = []
     autostart: Annotated[bool, _doc("With false, wait for a lifecycle manager.")] = True
     cameras: Annotated[
         list[str], _doc("Names for several cameras. Each has its own `NAME.image_topic` and so on.")
     ] = []
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not (self.min_range < self.max_range and self.min_height < self.max_height):
+            raise ValueError("min_range and min_height must be below max_range and max_height")
+        if not self.height_frame and (self.min_height, self.max_height) != (-math.inf, math.inf):
+            raise ValueError("min_height and max_height need a height_frame, such as base_link")
 
 
 def descriptions() -> dict[str, str]:

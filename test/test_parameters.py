@@ -18,11 +18,14 @@ def read(tmp_path):
     return read
 
 
-def test_the_shipped_file_and_the_manual_have_every_parameter():
+def test_the_shipped_files_and_the_manual_have_every_parameter():
     values = read_parameter_file(ROOT / "config" / "realtime.yaml", "robot")
     assert check_parameters(values)[0] == Parameters()
+    commented = "".join(
+        (ROOT / "config" / name).read_text() for name in ("realtime.yaml", "rgbd.yaml")
+    )
     for name in descriptions():
-        assert f" {name}:" in (ROOT / "config" / "realtime.yaml").read_text()
+        assert f" {name}:" in commented
         assert f"| `{name}` |" in (ROOT / "docs" / "node.md").read_text()
 
 

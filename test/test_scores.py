@@ -53,7 +53,7 @@ def test_other_classes_are_an_error_and_not_a_score(small_camvid, model_copy):
     [
         ("test/extra.jpg", np.zeros((120, 160, 3)), "no partner.*extra.jpg"),
         ("test/0.jpg", np.zeros((120, 160, 3)), "share a name"),
-        ("testannot/0.png", np.zeros((60, 80)), "is 160x120, but .*0.png is 80x60"),
+        ("testannot/0.png", np.zeros((60, 80)), "0.png is 80x60, but its image is 160x120"),
         ("testannot/0.png", np.full((120, 160), 31), "0.png holds the value 31"),
         ("testannot/0.png", np.full((120, 160, 3), (128, 0, 0)), "not colours"),
     ],

@@ -12,7 +12,7 @@ torch = pytest.importorskip("torch")
 from seg_ros import Segmenter
 from seg_ros.errors import SegRosError
 from seg_ros.evaluation.scoring import score
-from seg_ros.imaging.frame import Size
+from seg_ros.imaging.frame import Frame, Size
 from seg_ros.networks.registry import build_network
 from seg_ros.sources.registry import open_dataset
 from seg_ros.training.augment import random_crop
@@ -33,8 +33,12 @@ def test_crops_keep_labels_on_their_pixels(seed):
     rng = np.random.default_rng(seed)
     labels = np.kron(rng.integers(0, 2, (6, 8)), np.ones((20, 20))).astype(np.uint8)
     rgb = np.dstack([labels * 255] * 3)
-    crop, cropped = random_crop(rgb, labels, Size(160, 120), Augmentation((96, 96)), 2, rng)
-    shade = crop[..., 0].reshape(48, 2, 48, 2).mean((1, 3))
+    frame = Frame(rgb, "", labels, labels.astype(np.float32))
+    crop = random_crop(frame, Size(160, 120), Augmentation((96, 96)), 2, rng)
+    cropped = crop.true_labels
+    assert crop.depth[crop.rgb[..., 0] > 200].all()
+    assert not crop.depth[crop.rgb[..., 0] < 50].any()
+    shade = crop.rgb[..., 0].reshape(48, 2, 48, 2).mean((1, 3))
     assert (cropped[shade > 245] != 0).all()
     assert (cropped[shade < 10] != 1).all()
     assert np.mean(cropped != 255) > 0.9

@@ -185,10 +185,12 @@ class Environment:
         self._link_prefix()
 
     def _install_train(self) -> None:
-        has_torch = ask(PYTHON, "import torch; torch.optim.Muon") is not None
+        has_torch = ask(PYTHON, "import torch, torchvision; torch.optim.Muon") is not None
         if not has_torch:
             say("installing torch, which is a 3 GB download")
-        self._install("onnxscript", "safetensors", *([] if has_torch else ["torch>=2.9"]))
+        self._install("onnxscript", "safetensors", "h5py", "scipy", "huggingface_hub")
+        # Beside JetPack's own torch, timm must not bring a generic one.
+        self._install("timm", *(["--no-deps"] if has_torch else ["torch>=2.9"]))
 
     def _install_test(self) -> None:
         self._install("-r", "tools/test-requirements.txt")

@@ -7,10 +7,11 @@ from seg_ros.cli import options
 
 
 def evaluate(
-    dataset: Annotated[str, Option(help="The data set's name, such as camvid.")],
+    dataset: Annotated[str, Option(help="camvid, nyuv2 or sunrgbd.")],
     root: options.Root,
     split: Annotated[str, Option(help="train, val or test.")] = "test",
     json: Annotated[Path | None, Option(help="Also write the scores to this file.")] = None,
+    depth_scale: options.DepthScale = None,
     model: options.Model = None,
     backend: options.Backend = None,
     precision: options.Precision = None,
@@ -26,7 +27,7 @@ def evaluate(
 
     if json:
         refuse_existing(json, overwrite)
-    frames = open_dataset(dataset, root, split)
+    frames = open_dataset(dataset, root, split, depth_scale)
     segmenter, _ = options.load_segmenter(
         params_file, model=model, backend=backend, precision=precision, input_size=input_size
     )

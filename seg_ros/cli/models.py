@@ -10,6 +10,7 @@ def models() -> None:
         print(
             f"  network:          {card.network.name} at {card.input_size[0]}x{card.input_size[1]}"
         )
+        print(f"  input:            {'colour and depth' if card.uses_depth else 'colour'}")
         print(f"  classes:          {', '.join(card.class_names)}")
         print(f"  validation mIoU:  {scores}")
         print(f"  licence:          {card.licence}")

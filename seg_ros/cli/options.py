@@ -16,6 +16,9 @@ Precision = Annotated[str | None, Option(help=f"One of {', '.join(PRECISION_CHOI
 InputSize = Annotated[str | None, Option(help="The network's WIDTHxHEIGHT, or auto.")]
 ParamsFile = Annotated[Path | None, Option(help="The node's parameter file. Options override it.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace outputs that already exist.")]
+DepthScale = Annotated[
+    float | None, Option(min=1e-9, help="Metres a unit of the depth files, if not the usual.")
+]
 Root = Annotated[Path, Option(help="The data set's folder.")]
 
 

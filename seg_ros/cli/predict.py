@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from seg_ros.cli import options
-from seg_ros.errors import check_choice
+from seg_ros.errors import SegRosError, check_choice
 
 
 def predict(
@@ -14,8 +14,12 @@ def predict(
         str | None, Option(help="images or video. By default, what the output's name suggests.")
     ] = None,
     views: Annotated[
-        str, Option(help="For images: any of mask, overlay and confidence, with commas.")
+        str, Option(help="For images: any of mask, overlay, confidence and gate, with commas.")
     ] = "mask,overlay",
+    depth: Annotated[
+        Path | None, Option(help="Aligned depth: a file, or a folder with the images' names.")
+    ] = None,
+    depth_scale: options.DepthScale = None,
     model: options.Model = None,
     backend: options.Backend = None,
     precision: options.Precision = None,
@@ -26,7 +30,7 @@ def predict(
     """Label images or a video."""
     from seg_ros.imaging.video_files import CODECS
     from seg_ros.offline import image_sink, label_all, video_sink
-    from seg_ros.sources.media import open_media
+    from seg_ros.sources.media import open_media, with_depth
 
     is_video_name = output.suffix.lower() in CODECS
     format = format or ("video" if is_video_name else "images")
@@ -35,6 +39,10 @@ def predict(
     segmenter, alpha = options.load_segmenter(
         params_file, model=model, backend=backend, precision=precision, input_size=input_size
     )
+    if depth and not segmenter.model.card.uses_depth:
+        raise SegRosError(f"{segmenter.model.name} does not use depth. Try --model dfe_nyuv2.")
+    if depth:
+        media = with_depth(media, depth, depth_scale)
     if format == "video":
         output = output if output.suffix and not output.is_dir() else output / "overlay.mp4"
         sink = video_sink(output, media, alpha, overwrite)

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from seg_ros.cli import options
 from seg_ros.errors import SegRosError
+from seg_ros.memory import keep_freed_memory
 
 
 def train(
@@ -20,9 +21,11 @@ def train(
     from seg_ros.training.recipe import load_recipe
 
     loaded = load_recipe(recipe, settings or [])
-    if not all(map(find_spec, ("torch", "onnxscript", "safetensors"))):
+    if not all(map(find_spec, ("torch", "onnxscript", "safetensors", "timm"))):
         raise SegRosError("Training needs the 'train' extra: in a clone, pip install '.[train]'.")
     from seg_ros.training import run
+
+    keep_freed_memory(megabytes=2000)
 
     # The model's card keeps the command, less the paths of this machine.
     words = ["seg_ros", "train", Path(recipe).name, "--root", "DIR", "-o", output.resolve().name]

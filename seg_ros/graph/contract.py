@@ -7,7 +7,9 @@ from numpy.typing import NDArray
 Tensors = dict[str, NDArray[Any]]  # a graph's inputs or outputs, by name
 
 IMAGE = "image"  # uint8 RGB, N x H x W x 3
+DEPTH = "depth"  # float32 metres, N x H x W, 0 where invalid; only if the network uses depth
 LOGITS = "logits"  # float32, N x classes x h x w, at the network's own stride
+GATE = "gate"  # float32, N x 1 x h x w: how much depth was let in; only from networks that choose
 
 # From opset 20, older TensorRT parsers silently misread GridSample's mode.
 OPSET = 18

@@ -23,7 +23,8 @@ def _activations(model: onnx.ModelProto) -> dict[str, str]:
     chosen = {}
     for node in model.graph.node:
         weight = weights.get(node.input[1]) if node.op_type == "Conv" else None
-        if weight is not None and min(weight.shape[:2]) >= MIN_CHANNELS:
+        groups = next((each.i for each in node.attribute if each.name == "group"), 1)
+        if weight is not None and min(len(weight), weight.shape[1] * groups) >= MIN_CHANNELS:
             source = node.input[0]
             # Quantising before a split lets the residual beside it share the INT8 tensor.
             while source in producers and producers[source].op_type in ("Split", "Slice"):

@@ -6,7 +6,7 @@ from onnx import TensorProto
 from onnx.helper import make_node, make_tensor_value_info
 
 from seg_ros.errors import SegRosError
-from seg_ros.graph.contract import IMAGE, LOGITS
+from seg_ros.graph.contract import DEPTH, IMAGE, LOGITS
 from seg_ros.graph.editing import constants, copy_of, rebuilt
 from seg_ros.imaging.frame import Size
 from seg_ros.telemetry import import_onnxruntime
@@ -35,10 +35,29 @@ def in_fp16(model: onnx.ModelProto) -> onnx.ModelProto:
     for index, node in enumerate(named.graph.node):
         node.name = f"{node.op_type}_{index}"  # the converter names its casts after the nodes
     converted: onnx.ModelProto = convert_float_to_float16(
-        named, keep_io_types=True, op_block_list=FP32_OPERATORS
+        named, keep_io_types=True, op_block_list=FP32_OPERATORS, node_block_list=_geometry(named)
     )
     OnnxModel.graph_topological_sort(converted.graph)
     return converted
+
+
+def _geometry(model: onnx.ModelProto) -> list[str]:
+    """The nodes that work on metres or on sampling coordinates, which FP16 is too coarse for."""
+    nodes = [node for node in model.graph.node if node.op_type != "Conv"]
+    chosen, metres = [], {DEPTH}
+    for node in nodes:
+        if node.op_type != "Shape" and metres.intersection(node.input):
+            chosen.append(node.name)
+            metres.update(node.output)
+    coordinates = set()
+    for node in reversed(nodes):
+        if node.op_type == "GridSample":
+            chosen.append(node.name)
+            coordinates.add(node.input[1])
+        elif node.op_type != "Shape" and coordinates.intersection(node.output):
+            chosen.append(node.name)
+            coordinates.update(node.input)
+    return chosen
 
 
 def with_full_size_logits(model: onnx.ModelProto) -> onnx.ModelProto:
@@ -65,7 +84,9 @@ def with_full_size_logits(model: onnx.ModelProto) -> onnx.ModelProto:
         make_node("Concat", ["batch_and_classes", "image_sides"], ["logits_shape"], axis=0),
         make_node("Resize", ["small_logits", "", "", "logits_shape"], [LOGITS], mode="linear"),
     ]
-    plain = rebuilt(model, nodes, values)
+    only_logits = copy_of(model)
+    del only_logits.graph.output[1:]
+    plain = rebuilt(only_logits, nodes, values)
     classes = plain.graph.output[0].type.tensor_type.shape.dim[1].dim_value
     for value, channels in ((plain.graph.input[0], 3), (plain.graph.output[0], classes)):
         shape: list[str | int] = ["batch", channels, "height", "width"]

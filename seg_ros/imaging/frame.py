@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from seg_ros.errors import BadFrame
 
 Pixels = NDArray[Any]  # uint8: H x W x 3 colour, or H x W labels
+Depth = NDArray[Any]  # float32 H x W metres along the optical axis; 0 is invalid
 Logits = NDArray[np.float32]  # classes x h x w
 
 UNLABELLED = 255
@@ -24,6 +25,9 @@ class Size(NamedTuple):
     def of(cls, image: Pixels) -> "Size":
         return cls(image.shape[1], image.shape[0])
 
+    def scaled(self, factor: float) -> "Size":
+        return Size(*(max(round(side * factor), 1) for side in self))
+
     def __str__(self) -> str:
         return f"{self.width}x{self.height}"
 
@@ -38,8 +42,16 @@ def check_frame_size(size: Size) -> None:
         )
 
 
+def check_same_view(name: str, size: Size, other_name: str, other: Size) -> None:
+    """One view can come in two sizes, but another shape means another field of view."""
+    mismatch = abs(size.width * other.height / (size.height * other.width) - 1)
+    if mismatch > 0.005 + 1 / min(*size, *other):
+        raise BadFrame(f"{name} is {size} and {other_name} is {other}: not the same view.")
+
+
 @dataclass(frozen=True)
 class Frame:
     rgb: Pixels
     name: str = ""
     true_labels: Pixels | None = None
+    depth: Depth | None = None  # the same view as `rgb`, at any size

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from seg_ros.graph.contract import LOGITS
 from seg_ros.networks.blocks import conv_bn_relu, global_average
 
 DILATION_PAIRS = ((1, 2), (2, 4), (4, 8), (8, 16))
@@ -81,6 +82,7 @@ class Dscm(nn.Module):
     """
 
     size_multiple = 8
+    uses_depth = False
 
     def __init__(
         self,
@@ -114,10 +116,9 @@ class Dscm(nn.Module):
         self.fuse = conv_bn_relu(width, width)
         self.classify = nn.Sequential(nn.Dropout2d(0.05), nn.Conv2d(width, classes, 1))
 
-    def forward(self, image: Tensor) -> Tensor:
+    def forward(self, image: Tensor) -> dict[str, Tensor]:
         features = self.encoder(image)
         fused = features + self.attention(features) if self.attention else features
         if self.context is not None:
             fused = fused + self.context(global_average(features))
-        logits: Tensor = self.classify(self.fuse(fused))
-        return logits
+        return {LOGITS: self.classify(self.fuse(fused))}

@@ -8,7 +8,7 @@ import onnx
 import torch
 from torch.export import Dim
 
-from seg_ros.graph.contract import IMAGE, LOGITS, OPSET
+from seg_ros.graph.contract import DEPTH, IMAGE, OPSET
 from seg_ros.graph.editing import strip_metadata
 from seg_ros.networks.registry import ImageNetwork
 
@@ -16,19 +16,22 @@ from seg_ros.networks.registry import ImageNetwork
 def export_graph(network: ImageNetwork) -> onnx.ModelProto:
     """An FP32 graph whose batch, height and width are dynamic."""
     multiple = network.size_multiple
-    example = torch.zeros(2, 20 * multiple, 24 * multiple, 3, dtype=torch.uint8)
+    shape = (2, 5 * multiple, 7 * multiple)
+    inputs = {IMAGE: torch.zeros(*shape, 3, dtype=torch.uint8)}
+    if network.uses_depth:
+        inputs[DEPTH] = torch.ones(shape)
     sides = {0: Dim("batch"), 1: multiple * Dim("rows", min=2), 2: multiple * Dim("columns", min=2)}
-    plain = copy.deepcopy(network).cpu().eval().to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+    plain = copy.deepcopy(network).cpu().eval().to(memory_format=torch.contiguous_format)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         program = torch.onnx.export(
             plain,
-            (example,),
-            input_names=[IMAGE],
-            output_names=[LOGITS],
+            tuple(inputs.values()),
+            input_names=list(inputs),
+            output_names=list(plain(**inputs)),
             opset_version=OPSET,
-            dynamic_shapes=(sides,),
+            dynamic_shapes=(sides,) * len(inputs),
             dynamo=True,
             verbose=False,
         )

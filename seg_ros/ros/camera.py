@@ -1,71 +1,133 @@
-"""One camera: its subscriptions, and the path from its message to its outputs."""
+"""One camera: its subscriptions, and the path from its messages to its outputs."""
 
-import re
-from collections.abc import Callable
+import time
 from functools import partial
 from typing import Any
 
 from rclpy.node import Node
-from sensor_msgs.msg import CameraInfo
 
 from seg_ros.errors import BadFrame
-from seg_ros.imaging.frame import Frame
+from seg_ros.imaging.alignment import View, align_depth
+from seg_ros.imaging.cloud import Bounds
+from seg_ros.imaging.depth_messages import decode_depth
+from seg_ros.imaging.frame import Depth, Frame, Size
 from seg_ros.imaging.messages import decode_colour
-from seg_ros.parameters import CameraParameters
+from seg_ros.imaging.pairing import Pair, Pairer, Stream
+from seg_ros.parameters import CameraParameters, Parameters
 from seg_ros.ros.health import Health
+from seg_ros.ros.image_input import ImageInput
 from seg_ros.ros.outputs import Outputs
-from seg_ros.ros.subscription import IMAGE_TYPES, INFO_TYPES, FollowingSubscription
+from seg_ros.ros.transforms import Transforms
 from seg_ros.ros.worker import Worker
 from seg_ros.runtime.segmenter import Segmenter
 
 
-def sibling_info_topic(image_topic: str) -> str:
-    base = re.sub(r"/compressed(Depth)?$", "", image_topic)
-    return re.sub(r"[^/]+$", "camera_info", base)
-
-
 class Camera:
+    """The executor's thread only pairs messages and hands them on. The worker's does the rest."""
+
     def __init__(
         self,
         node: Node,
         name: str,
-        parameters: CameraParameters,
+        topics: CameraParameters,
+        settings: Parameters,
         outputs: Outputs,
         segmenter: Segmenter,
         worker: Worker,
+        transforms: Transforms,
     ) -> None:
-        self._outputs, self._segmenter, self._worker = outputs, segmenter, worker
-        self._info: CameraInfo | None = None
-        # Resolved first, so that the neighbouring topics follow a remapping.
-        topic = node.resolve_topic_name(parameters.image_topic)
-        info_topic = parameters.camera_info_topic or sibling_info_topic(topic)
-        subscribe: Callable[..., FollowingSubscription] = partial(FollowingSubscription, node)
-        images = subscribe([topic, f"{topic}/compressed"], IMAGE_TYPES, self._on_image)
-        self._subscriptions = [subscribe([info_topic], INFO_TYPES, self._on_info), images]
-        self.health = Health(node, name, images)
+        self._settings, self._outputs, self._segmenter = settings, outputs, segmenter
+        self._worker, self._transforms = worker, transforms
+        self._pairer = Pairer(settings.sync_tolerance)
+        self._colour = ImageInput(
+            node, topics.image_topic, topics.camera_info_topic, "compressed", self._on_colour
+        )
+        self._depth = None
+        if topics.depth_topic:
+            on_depth = partial(self._pair, self._pairer.depth)
+            self._depth = ImageInput(
+                node, topics.depth_topic, topics.depth_info_topic, "compressedDepth", on_depth
+            )
+        self.health = Health(node, name, self._colour.images)
 
-    def follow_publishers(self) -> None:
-        for subscription in self._subscriptions:
-            subscription.follow()
+    def tick(self) -> None:
+        self._colour.follow()
+        if self._depth:
+            self._depth.follow()
+            self._offer(self._pairer.overdue(time.monotonic()))
+
+    def check_pairing(self) -> None:
+        if self._depth and not self.health.silent:
+            depth = self._depth.images
+            if problem := self._pairer.problem(self._colour.images.topic, depth.topic):
+                advice = "" if depth.has_publisher else self.health.advice("depth_topic")
+                alone = "Labelling without depth. " if self._pairer.unpaired else ""
+                self.health.note_problem("pairing", f"{alone}{problem} {advice}".strip())
 
     def close(self) -> None:
-        for subscription in self._subscriptions:
-            subscription.close()
+        self._colour.close()
+        if self._depth:
+            self._depth.close()
 
-    def _on_info(self, info: CameraInfo) -> None:
-        self._info = info
+    def _on_colour(self, message: Any) -> None:
+        self.health.note_received()
+        if self._depth:
+            self._pair(self._pairer.colour, message)
+        else:
+            self._offer((message, None))
 
-    def _on_image(self, message: Any) -> None:
-        replaced = self._worker.offer(self, partial(self._label, message))
-        self.health.note_received(dropped_another=replaced)
+    def _pair(self, stream: Stream, message: Any) -> None:
+        jumps = stream.jumps
+        pair = self._pairer.add(stream, message, time.monotonic())
+        if stream is self._pairer.colour and stream.jumps > jumps:
+            self._transforms.forget_the_past()
+        self._offer(pair)
 
-    def _label(self, message: Any) -> None:
+    def _offer(self, pair: Pair | None) -> None:
+        if pair:
+            self.health.dropped += self._worker.offer(self, partial(self._label, *pair))
+
+    def _label(self, colour: Any, depth: Any) -> None:
         try:
-            frame = Frame(decode_colour(message))
+            rgb = decode_colour(colour)
         except BadFrame as error:
-            self.health.note_bad(error)
+            self.health.note_bad(self._colour.images.topic, error)
             return
+        wanted = self._outputs.wanted()
         # The first frame runs even with nobody listening, to get the engine ready.
-        if self._outputs.wanted() or not self.health.labelled:
-            self._outputs.publish(self._segmenter.segment(frame), message.header, self._info)
-            self.health.note_labelled(frame)
+        if not wanted and self.health.labelled:
+            return
+        view = self._colour.view(colour, Size.of(rgb))
+        wants_clouds = bool(wanted & {"points", "obstacles"})
+        needs_depth = depth is not None and (wants_clouds or self._segmenter.model.card.uses_depth)
+        frame = Frame(rgb, depth=self._aligned(depth, view) if needs_depth else None)
+        result = self._segmenter.segment(frame, self._settings.output_scale)
+        self._outputs.publish_images(result, colour.header, view.info)
+        if wants_clouds and frame.depth is not None:
+            try:
+                lens, bounds = view.lens(), self._bounds(colour.header)
+            except BadFrame as error:
+                self.health.note_problem("cloud", f"Publishing no cloud. {error}")
+            else:
+                self._outputs.publish_clouds(result, colour.header, lens, bounds)
+        self.health.note_labelled(frame)
+
+    def _aligned(self, message: Any, colour: View) -> Depth | None:
+        assert self._depth is not None
+        try:
+            depth = decode_depth(message)
+        except BadFrame as error:
+            self.health.note_bad(self._depth.images.topic, error)
+            return None
+        look_up = partial(self._transforms.look_up, message.header.stamp)
+        try:
+            return align_depth(depth, self._depth.view(message, Size.of(depth)), colour, look_up)
+        except BadFrame as error:
+            self.health.note_problem("alignment", f"Labelling without depth. {error}")
+            return None
+
+    def _bounds(self, header: Any) -> Bounds:
+        given, up = self._settings, None
+        if given.height_frame:
+            up = self._transforms.look_up(header.stamp, given.height_frame, header.frame_id)[2]
+        return Bounds(given.min_range, given.max_range, up, given.min_height, given.max_height)

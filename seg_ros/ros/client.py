@@ -8,13 +8,19 @@ from typing import Any
 
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 from vision_msgs.msg import LabelInfo
 
+from seg_ros.imaging.frame import Frame
+from seg_ros.imaging.intrinsics import Lens
 from seg_ros.parameters import NODE_NAME
 from seg_ros.ros import qos
+from seg_ros.ros.conversions import camera_info_message, image_message
+from seg_ros.ros.image_input import sibling_info_topic
 from seg_ros.ros.outputs import PER_FRAME_TOPICS
+
+OPTICAL_FRAME = "camera_optical_frame"
 
 
 class Client:
@@ -31,6 +37,7 @@ class Client:
         self.latest: dict[str, Any] = {}
         self.class_names: list[str] = []
         self.received: Counter[str] = Counter()
+        self.depth: Any = None
         self._outputs = outputs
         self._executor = SingleThreadedExecutor(context=node.context)
         self._executor.add_node(node)
@@ -40,7 +47,20 @@ class Client:
             node.create_subscription(PER_FRAME_TOPICS[name], f"{prefix}/{name}", callback, 10)
         node.create_subscription(LabelInfo, f"{prefix}/label_info", self._on_classes, qos.LATCHED)
 
-    def header(self, frame_id: str = "camera") -> Header:
+    def add_depth(self, topic: str, lens: Lens) -> None:
+        """Become an RGB-D camera whose depth is aligned to its colour."""
+        self.depth = self.node.create_publisher(Image, topic, qos.per_frame())
+        info_topic = sibling_info_topic(self.camera.topic_name)
+        infos = self.node.create_publisher(CameraInfo, info_topic, qos.LATCHED)
+        infos.publish(camera_info_message(lens, self.header()))
+
+    def messages(self, frame: Frame) -> tuple[Image, Image | None]:
+        """A frame's colour and depth, stamped now."""
+        header = self.header()
+        depth = None if frame.depth is None else image_message(frame.depth, header, "32FC1")
+        return image_message(frame.rgb, header, "rgb8"), depth
+
+    def header(self, frame_id: str = OPTICAL_FRAME) -> Header:
         return Header(stamp=self.node.get_clock().now().to_msg(), frame_id=frame_id)
 
     def wait_until(self, condition: Callable[[], Any], timeout: float) -> bool:
@@ -51,7 +71,7 @@ class Client:
             self._executor.spin_once(min(left, 0.05))
         return True
 
-    def request(self, message: Any, timeout: float) -> dict[str, Any] | None:
+    def request(self, message: Any, timeout: float, depth: Any = None) -> dict[str, Any] | None:
         """Each output for `message` by name, or None if they do not all come in time."""
 
         def complete() -> bool:
@@ -59,6 +79,8 @@ class Client:
             return all(n in latest and latest[n].header.stamp == stamp for n in self._outputs)
 
         self.camera.publish(message)
+        if depth is not None:
+            self.depth.publish(depth)
         return dict(self.latest) if self.wait_until(complete, timeout) else None
 
     def _on_output(self, name: str, message: Any) -> None:

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2, PointField
 from std_msgs.msg import Header
 from vision_msgs.msg import LabelInfo, VisionClass
 
+from seg_ros.imaging.cloud import POINT, Cloud
 from seg_ros.imaging.frame import Pixels, Size
 from seg_ros.imaging.image_files import encode
-from seg_ros.imaging.intrinsics import image_from_sensor
+from seg_ros.imaging.intrinsics import Lens, image_from_sensor
 
 
 def image_message(pixels: Pixels, header: Header, encoding: str) -> Image:
@@ -28,6 +29,25 @@ def jpeg_message(rgb: Pixels, header: Header, quality: int) -> CompressedImage:
     message = CompressedImage(header=header, format="rgb8; jpeg compressed bgr8")
     message.data.frombytes(encode(rgb, ".jpg", cv2.IMWRITE_JPEG_QUALITY, quality))
     return message
+
+
+def cloud_message(cloud: Cloud, header: Header, dense: bool) -> PointCloud2:
+    height, width = cloud.shape
+    message = PointCloud2(header=header, height=height, width=width, is_dense=dense)
+    message.point_step, message.row_step = POINT.itemsize, POINT.itemsize * width
+    for name, (kind, offset, *_) in (POINT.fields or {}).items():
+        datatype = PointField.FLOAT32 if kind.kind == "f" else PointField.UINT32
+        message.fields.append(PointField(name=name, offset=offset, datatype=datatype, count=1))
+    message.data.frombytes(cloud.ravel().view(np.uint8).data)
+    return message
+
+
+def camera_info_message(lens: Lens, header: Header) -> CameraInfo:
+    info = CameraInfo(header=header, width=lens.size.width, height=lens.size.height)
+    info.distortion_model = "equidistant" if lens.fisheye else "rational_polynomial"
+    info.d, info.k, info.r = list(lens.distortion), lens.matrix.ravel(), np.eye(3).ravel()
+    info.p = (lens.matrix @ np.eye(3, 4)).ravel()
+    return info
 
 
 def scaled_camera_info(info: CameraInfo, header: Header, size: Size) -> CameraInfo:

@@ -9,21 +9,28 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
+from geometry_msgs.msg import Quaternion, TransformStamped
 from rclpy.node import Node
+from std_msgs.msg import Header
+from tf2_ros import StaticTransformBroadcaster
 
 from seg_ros.errors import BadFrame, SegRosError
 from seg_ros.files import refuse_existing
+from seg_ros.imaging.cloud import POINT
 from seg_ros.imaging.frame import Frame
 from seg_ros.imaging.messages import decode_colour, raw_pixels
-from seg_ros.imaging.street import STREET_CLASSES
+from seg_ros.imaging.room import room_lens
+from seg_ros.imaging.scenes import room_frame, street_frame
 from seg_ros.imaging.video_files import video_writer
-from seg_ros.ros.client import Client
-from seg_ros.ros.conversions import image_message
-from seg_ros.sources.media import Source, built_in_drive, open_source
+from seg_ros.ros.client import OPTICAL_FRAME, Client
+from seg_ros.sources.media import Source, open_source
+from seg_ros.sources.synthetic import DEMO_SIZE, scene_labelled_in, synthetic_source
 
 log = logging.getLogger(__name__)
 
+DEFAULTS = {"source": "", "output": "", "frames": 0, "image_topic": "", "depth_topic": ""}
 ENDLESS_SOURCE_FRAMES = 240
 RESEND_AFTER = 1.0
 GIVE_UP_AFTER = 900.0  # long enough for a Jetson to build an engine
@@ -32,18 +39,29 @@ GIVE_UP_AFTER = 900.0  # long enough for a Jetson to build an engine
 def run(interrupted: threading.Event) -> int:
     node = Node("demo")
     try:
-        defaults = {"source": "", "output": "", "frames": 0, "image_topic": "camera/image_raw"}
-        given = {name: node.declare_parameter(name, v).value for name, v in defaults.items()}
+        given = {name: node.declare_parameter(name, v).value for name, v in DEFAULTS.items()}
         output = Path(given["output"]).expanduser() if given["output"] else _free_name()
         refuse_existing(output, hint="Choose another with output:=FILE.mp4.")
-        source = open_source(given["source"]) if given["source"] else built_in_drive()
-        log.info("Playing %s.", given["source"] or "a synthetic drive, rendered as it goes")
-        client = Client(node, given["image_topic"], ("mask", "overlay"))
+        in_a_room = bool(given["depth_topic"] and not given["source"])
+        source = open_source(given["source"]) if given["source"] else synthetic_source(in_a_room)
+        scene = f"a synthetic {'room' if in_a_room else 'drive'}, rendered as it goes"
+        log.info("Playing %s.", given["source"] or scene)
+        client = Client(node, given["image_topic"], ["mask", "overlay", *["points"] * in_a_room])
+        if in_a_room:
+            client.add_depth(given["depth_topic"], room_lens(DEMO_SIZE))
+            _publish_camera_link(node)
         limit = given["frames"] or (ENDLESS_SOURCE_FRAMES if source.endless else None)
         Player(client, interrupted).play(source, limit, output)
     finally:
         node.destroy_node()
     return 0
+
+
+def _publish_camera_link(node: Node) -> None:
+    """An upright frame for rviz to show the cloud in."""
+    link = TransformStamped(header=Header(frame_id="camera_link"), child_frame_id=OPTICAL_FRAME)
+    link.transform.rotation = Quaternion(x=-0.5, y=0.5, z=-0.5, w=0.5)
+    StaticTransformBroadcaster(node).sendTransform(link)
 
 
 def _free_name() -> Path:
@@ -58,6 +76,7 @@ class Player:
         self._client, self._interrupted = client, interrupted
         self._latencies: list[float] = []
         self._agreements: list[float] = []
+        self._points: list[int] = []
 
     def play(self, source: Source, limit: int | None, output: Path) -> None:
         self._wait_for_node()
@@ -93,11 +112,11 @@ class Player:
     def _label(self, frame: Frame) -> tuple[dict[str, Any], float] | None:
         """The frame's outputs and their latency, or None after Ctrl-C."""
         client, deadline = self._client, time.monotonic() + GIVE_UP_AFTER
-        message = image_message(frame.rgb, client.header(), "rgb8")
+        colour, depth = client.messages(frame)
         client.wait_until(client.camera.get_subscription_count, RESEND_AFTER)
         sent = time.perf_counter()
         while not self._interrupted.is_set():
-            if outputs := client.request(message, RESEND_AFTER):
+            if outputs := client.request(colour, RESEND_AFTER, depth):
                 return outputs, time.perf_counter() - sent
             if time.monotonic() > deadline:
                 raise SegRosError(f"The node gave no answer in {GIVE_UP_AFTER:.0f} s.")
@@ -105,9 +124,17 @@ class Player:
 
     def _note(self, frame: Frame, outputs: dict[str, Any], latency: float) -> None:
         self._latencies.append(latency)
-        if frame.true_labels is not None and tuple(self._client.class_names) == STREET_CLASSES:
-            mask = raw_pixels(outputs["mask"], 1, "u1")[..., 0]
-            self._agreements.append(float(np.mean(mask == frame.true_labels)))
+        mask = raw_pixels(outputs["mask"], 1, "u1")[..., 0]
+        scene = street_frame if frame.depth is None else room_frame
+        if frame.true_labels is not None and scene_labelled_in(self._client.class_names) is scene:
+            truth = cv2.resize(
+                frame.true_labels, mask.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT
+            )
+            self._agreements.append(float(np.mean(mask == truth)))
+        if "points" in outputs:
+            self._points.append(
+                int(np.isfinite(np.frombuffer(outputs["points"].data, POINT)["z"]).sum())
+            )
 
     def _summarise(self, seconds: float, source_rate: float, output: Path) -> None:
         count = len(self._latencies)
@@ -120,4 +147,6 @@ class Player:
         if self._agreements:
             agreement = 100 * statistics.mean(self._agreements)
             log.info("The masks match %.1f%% of the synthetic scene's true labels.", agreement)
+        if self._points:
+            log.info("Each cloud had about %d valid points.", statistics.mean(self._points))
         log.info("Saved the overlay as %s", output.absolute())

@@ -1,5 +1,7 @@
 """Counting one camera's frames, and saying what is wrong."""
 
+import re
+import threading
 import time
 
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
@@ -10,8 +12,8 @@ from seg_ros.imaging.frame import Frame, Size
 from seg_ros.ros.subscription import IMAGE_TYPES, FollowingSubscription
 
 SILENT_AFTER = 2.5
-REPEAT_BAD_AFTER = 5.0
-REPEAT_SILENT_AFTER = 30.0
+REPEAT_AFTER = 15.0
+CHANGE_AFTER = 1.5
 
 
 class Health:
@@ -21,13 +23,17 @@ class Health:
         self._node, self._camera, self._images = node, camera, images
         self.received = self.labelled = self.dropped = self.bad = 0
         self._received_at = time.monotonic()
-        self._last_bad = ""
-        self._bad_at_last_status = self._bad_at_last_warning = 0
-        self._warned: dict[str, tuple[float, str]] = {}
+        self._lock = threading.Lock()
+        self._problems: dict[str, str] = {}  # by kind, since the last report
+        self._unlogged: dict[str, str] = {}
+        self._logged: dict[str, tuple[float, str]] = {}
 
-    def note_received(self, dropped_another: bool) -> None:
+    @property
+    def silent(self) -> bool:
+        return time.monotonic() - self._received_at > SILENT_AFTER
+
+    def note_received(self) -> None:
         self.received += 1
-        self.dropped += dropped_another
         self._received_at = time.monotonic()
 
     def note_labelled(self, frame: Frame) -> None:
@@ -36,47 +42,41 @@ class Health:
             size = Size.of(frame.rgb)
             self._node.get_logger().info(f"Labelling {size} frames from {self._images.topic}.")
 
-    def note_bad(self, error: BadFrame) -> None:
-        self._last_bad = str(error)
+    def note_bad(self, topic: str, error: BadFrame) -> None:
         self.bad += 1
+        self.note_problem(
+            f"bad {topic}", f"Skipped a bad frame on {topic} ({self.bad} so far). {error}"
+        )
+
+    def note_problem(self, kind: str, text: str) -> None:
+        with self._lock:
+            self._problems[kind] = self._unlogged[kind] = text
 
     def report(self, extra: dict[str, str]) -> DiagnosticStatus:
         """Log what has gone wrong since the last call, and sum up for `/diagnostics`."""
-        level, summary, bad = DiagnosticStatus.OK, "Receiving frames.", self.bad
-        skipped = f"Skipped a bad frame on {self._images.topic} ({bad} so far). {self._last_bad}"
-        if bad > self._bad_at_last_warning and self._warn("bad", skipped, REPEAT_BAD_AFTER):
-            self._bad_at_last_warning = bad
-        if bad > self._bad_at_last_status:
-            level, summary, self._bad_at_last_status = DiagnosticStatus.WARN, skipped, bad
-        elif time.monotonic() - self._received_at > SILENT_AFTER:
-            level, summary = DiagnosticStatus.STALE, self._explain_silence()
-            news = summary != self._warned.get("silent", (0, ""))[1]
-            self._warn("silent", summary, 0 if news else REPEAT_SILENT_AFTER)
+        level = DiagnosticStatus.WARN if self._problems else DiagnosticStatus.OK
+        if self.silent:
+            level = DiagnosticStatus.STALE
+            self.note_problem("silent", self._explain_silence())
+        with self._lock:
+            problems, self._problems = self._problems, {}
+            self._log(problems)
         counts = {
             "received frames": self.received,
             "labelled frames": self.labelled,
             "dropped frames": self.dropped,
-            "bad frames": bad,
+            "bad frames": self.bad,
         }
         return DiagnosticStatus(
             level=level,
             name=f"{self._node.get_name()}: {self._camera or 'camera'}",
             hardware_id=self._images.topic,
-            message=summary,
+            message=" ".join(problems.values()) or "Receiving frames.",
             values=[KeyValue(key=k, value=str(v)) for k, v in {**counts, **extra}.items()],
         )
 
-    def _warn(self, kind: str, text: str, interval: float) -> bool:
-        due = kind not in self._warned or time.monotonic() - self._warned[kind][0] >= interval
-        if due:
-            self._node.get_logger().warning(text)
-            self._warned[kind] = (time.monotonic(), text)
-        return due
-
-    def _explain_silence(self) -> str:
-        waiting = f"Waiting for images on {self._images.topic}"
-        if self._images.has_publisher:
-            return f"{waiting}, which has a publisher that is sending nothing."
+    def advice(self, argument: str) -> str:
+        """Which image topics exist, and how to give the likeliest one as `argument`."""
         own = f"{self._node.get_fully_qualified_name()}/"
         topics = sorted(
             topic
@@ -85,14 +85,28 @@ class Health:
             and not topic.startswith(own)
             and self._node.count_publishers(topic)
         )
-        argument = f"{self._camera}.image_topic" if self._camera else "image_topic"
-        if not topics:
-            return (
-                f"{waiting}. No image topic exists yet: start a camera, and name its topic "
-                f"with {argument}:=/its/topic"
-            )
-        likeliest = min(topics, key=lambda topic: ("depth" in topic.lower(), "infra" in topic))
-        return (
-            f"{waiting}, which has no publisher. Image topics that exist: {', '.join(topics)}. "
-            f"To use one, launch with {argument}:={likeliest}"
-        )
+        fitting = [each for each in topics if ("depth" in each.lower()) == ("depth" in argument)]
+        likeliest = min(fitting, key=lambda topic: "infra" in topic, default="/its/topic")
+        typed = f"{argument}:={likeliest}"
+        if self._camera:
+            typed = f"{self._camera}.{argument}: {likeliest} in the parameter file"
+        existing = ", ".join(topics) or "none"
+        return f"Image topics that exist: {existing}. Name the right one with {typed}"
+
+    def _explain_silence(self) -> str:
+        waiting = f"Waiting for images on {self._images.topic}"
+        if self._images.has_publisher:
+            return f"{waiting}, which has a publisher that is sending nothing."
+        return f"{waiting}, which has no publisher. {self.advice('image_topic')}"
+
+    def _log(self, current: dict[str, str]) -> None:
+        """A new problem soon, and one that differs only in its numbers now and then."""
+        now = time.monotonic()
+        for kind, text in list(self._unlogged.items()):
+            logged_at, logged = self._logged.get(kind, (-REPEAT_AFTER, ""))
+            gist = re.sub(r"-?[\d.]+", "", text)
+            if now - logged_at >= (REPEAT_AFTER if gist == logged else CHANGE_AFTER):
+                self._node.get_logger().warning(self._unlogged.pop(kind))
+                self._logged[kind] = (now, gist)
+            elif kind not in current and not kind.startswith("bad"):
+                del self._unlogged[kind]  # it is over, whereas a bad frame is always reported

@@ -1,5 +1,6 @@
 """What the launch files share."""
 
+import posixpath
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -39,12 +40,13 @@ LAUNCH_ONLY = {
 }
 
 Arguments = dict[str, str]
+Defaults = Callable[[Arguments, Parameters], dict[str, Any]]  # given what the user has set
 MoreActions = Callable[[Arguments, Parameters], Sequence[Action]]
 
 
 def describe_launch(
     launch_file: str,
-    layout: str,
+    defaults: Defaults = lambda *_: {},
     more_arguments: dict[str, str] | None = None,
     more_actions: MoreActions | None = None,
     ends_with_node: bool = False,
@@ -55,11 +57,11 @@ def describe_launch(
     def start(context: LaunchContext) -> list[Action]:
         _refuse_unknown_arguments(context, launch_file, described)
         given = {name: text for name in described if (text := context.launch_configurations[name])}
-        values, parameters = _node_parameters(given)
+        values, parameters = _node_parameters(given, defaults, _full_namespace(context, given))
         when_done = [Shutdown(reason="the node ended")] if ends_with_node else []
         actions = [package_node("segmentation_node", NODE_NAME, given, values, when_done)]
         if _is_true(given, "rviz"):
-            actions.append(_rviz(layout, given))
+            actions.append(_rviz(given, parameters))
         return [*actions, *(more_actions(given, parameters) if more_actions else [])]
 
     arguments = [
@@ -106,21 +108,30 @@ def package_node(
     )
 
 
-def _node_parameters(given: Arguments) -> tuple[dict[str, Any], Parameters]:
+def _node_parameters(
+    given: Arguments, defaults: Defaults, namespace: str
+) -> tuple[dict[str, Any], Parameters]:
     values: dict[str, Any] = {}
     if "seg_params_file" in given:
         path = Path(given["seg_params_file"]).expanduser()
-        values = read_parameter_file(path, given.get("namespace", ""))
+        values = read_parameter_file(path, namespace)
     for name in given.keys() & Parameters.__struct_fields__:
         is_list = isinstance(getattr(Parameters(), name), list)
-        values[name] = parse_yaml(given[name], name) if is_list else given[name]
+        values[name] = parse_yaml(f"[{given[name].strip('[] ')}]", name) if is_list else given[name]
     if "use_sim_time" in given:
         values["use_sim_time"] = _is_true(given, "use_sim_time")
+    values = defaults(given, check_parameters(values)[0]) | values
     parameters, _ = check_parameters(values)
     checked = msgspec.structs.asdict(parameters)
     # The model is always passed, so that the node never sees a file with nothing for it.
     values = {name: checked.get(name, values.get(name)) for name in ("model", *values)}
     return {name: value for name, value in values.items() if value != []}, parameters
+
+
+def _full_namespace(context: LaunchContext, given: Arguments) -> str:
+    """Ours, under any that a parent launch file has pushed."""
+    pushed = context.launch_configurations.get("ros_namespace", "")
+    return posixpath.join(pushed, given.get("namespace", ""))
 
 
 def _is_true(given: Arguments, name: str) -> bool:
@@ -138,15 +149,17 @@ def _refuse_unknown_arguments(context: LaunchContext, launch_file: str, known: A
             check_choice("launch argument", argument.partition(":=")[0], known)
 
 
-def _rviz(layout: str, given: Arguments) -> Node:
+def _rviz(given: Arguments, parameters: Parameters) -> Node:
     if "rviz2" not in get_packages_with_prefixes():
         raise SegRosError(
             "rviz:=true needs rviz2, which this ROS 2 lacks. On Ubuntu, install ros-DISTRO-rviz2."
         )
+    layout = config_file("rgbd.rviz" if parameters.depth_topic else "realtime.rviz")
+    fixed_frame = ["-f", parameters.height_frame] if parameters.height_frame else []
     return Node(
         package="rviz2",
         executable="rviz2",
         namespace=given.get("namespace"),
-        arguments=["-d", str(config_file(layout))],
+        arguments=["-d", str(layout), *fixed_frame],
         parameters=[{"use_sim_time": _is_true(given, "use_sim_time")}],
     )

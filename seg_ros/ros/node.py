@@ -10,14 +10,15 @@ from seg_ros.parameters import NODE_NAME
 from seg_ros.ros.camera import Camera
 from seg_ros.ros.declaration import declare_parameters
 from seg_ros.ros.outputs import Outputs
+from seg_ros.ros.transforms import Transforms
 from seg_ros.ros.worker import Worker
 from seg_ros.runtime.segmenter import Segmenter
 
-FOLLOW_PERIOD = 0.1
+TICK_PERIOD = 0.1
 REPORT_PERIOD = 1.0
 
 
-class SegmentationNode(LifecycleNode):  # type: ignore[misc]
+class SegmentationNode(LifecycleNode):
     """Configuring loads the model and makes the outputs. Activating listens to the cameras."""
 
     def __init__(self) -> None:
@@ -27,6 +28,7 @@ class SegmentationNode(LifecycleNode):  # type: ignore[misc]
         self._segmenter: Segmenter | None = None
         self._outputs: dict[str, Outputs] = {}
         self._cameras: list[Camera] = []
+        self._transforms = Transforms()
         self._periodic: list[Timer] = []
         self.worker: Worker | None = None
 
@@ -36,29 +38,32 @@ class SegmentationNode(LifecycleNode):  # type: ignore[misc]
             self._segmenter = Segmenter.load(
                 settings.model, settings.backend, settings.precision, settings.input_size
             )
+            for name, topics in self._camera_settings.items():
+                classes, with_depth = self._segmenter.class_names, bool(topics.depth_topic)
+                self._outputs[name] = Outputs(self, name, settings, classes, with_depth)
         except Exception as error:  # rclpy would swallow it without a word
             self.get_logger().error(str(error) if isinstance(error, SegRosError) else repr(error))
+            self.on_cleanup(state)
             return TransitionCallbackReturn.FAILURE
-        self._outputs = {
-            name: Outputs(self, name, settings, self._segmenter.class_names)
-            for name in self._camera_settings
-        }
         self.get_logger().info(f"Loaded {self._segmenter}.")
         return TransitionCallbackReturn.SUCCESS
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
         assert self._segmenter is not None
         self.worker = Worker()
+        if any(topics.depth_topic for topics in self._camera_settings.values()):
+            self._transforms.listen(self)
+        shared = self._segmenter, self.worker, self._transforms
         self._cameras = [
-            Camera(self, name, settings, self._outputs[name], self._segmenter, self.worker)
-            for name, settings in self._camera_settings.items()
+            Camera(self, name, topics, self.settings, self._outputs[name], *shared)
+            for name, topics in self._camera_settings.items()
         ]
         steady = Clock(clock_type=ClockType.STEADY_TIME)  # simulated time may not be running yet
         self._periodic = [
-            self.create_timer(FOLLOW_PERIOD, self._follow_publishers, clock=steady),
+            self.create_timer(TICK_PERIOD, self._tick, clock=steady),
             self.create_timer(REPORT_PERIOD, self._report, clock=steady),
         ]
-        self._follow_publishers()
+        self._tick()
         return TransitionCallbackReturn.SUCCESS
 
     def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
@@ -68,6 +73,7 @@ class SegmentationNode(LifecycleNode):  # type: ignore[misc]
             camera.close()
         if self.worker:
             self.worker.stop()
+        self._transforms.close()
         self._periodic, self._cameras, self.worker = [], [], None
         return TransitionCallbackReturn.SUCCESS
 
@@ -83,14 +89,16 @@ class SegmentationNode(LifecycleNode):  # type: ignore[misc]
         self.on_deactivate(state)
         return self.on_cleanup(state)
 
-    def _follow_publishers(self) -> None:
+    def _tick(self) -> None:
         for camera in self._cameras:
-            camera.follow_publishers()
+            camera.tick()
 
     def _report(self) -> None:
         assert self._segmenter is not None
         backend, model = self._segmenter.backend, self._segmenter.model
         running = {"model": model.name, "backend": backend.name, "precision": backend.precision}
+        for camera in self._cameras:
+            camera.check_pairing()
         report = DiagnosticArray(status=[camera.health.report(running) for camera in self._cameras])
         report.header.stamp = self.get_clock().now().to_msg()
         self._diagnostics.publish(report)

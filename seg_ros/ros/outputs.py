@@ -2,15 +2,20 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+from numpy.typing import NDArray
 from rclpy.node import Node
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
 from std_msgs.msg import Header
 from vision_msgs.msg import LabelInfo
 
-from seg_ros.imaging.frame import Size
+from seg_ros.errors import check_choice
+from seg_ros.imaging.cloud import Bounds, points_of_classes
+from seg_ros.imaging.intrinsics import Lens
 from seg_ros.parameters import Parameters
 from seg_ros.ros import qos
 from seg_ros.ros.conversions import (
+    cloud_message,
     image_message,
     jpeg_message,
     label_info_message,
@@ -24,19 +29,40 @@ PER_FRAME_TOPICS = {
     "overlay": Image,
     "overlay/compressed": CompressedImage,
     "camera_info": CameraInfo,
+    "gate": Image,
+    "points": PointCloud2,
+    "obstacles": PointCloud2,
 }
+DEPTH_TOPICS = ("gate", "points", "obstacles")
+NOT_OBSTACLES = ("floor", "floor mat", "ceiling", "road", "pavement", "sky")
+
+
+def obstacle_table(chosen: Sequence[str], class_names: Sequence[str]) -> NDArray[np.bool_]:
+    """For each class id, whether it is an obstacle."""
+    for name in chosen:
+        check_choice("class in obstacle_classes", name, class_names)
+    return np.array(
+        [name in chosen if chosen else name not in NOT_OBSTACLES for name in class_names]
+    )
 
 
 class Outputs:
     def __init__(
-        self, node: Node, camera: str, parameters: Parameters, class_names: Sequence[str]
+        self,
+        node: Node,
+        camera: str,
+        parameters: Parameters,
+        class_names: Sequence[str],
+        with_depth: bool,
     ) -> None:
+        self._obstacles = obstacle_table(parameters.obstacle_classes, class_names)
         self._node, self._parameters = node, parameters
         prefix = f"~/{camera}/" if camera else "~/"
         profile = qos.per_frame(parameters.output_reliability == "reliable")
         self._publishers = {
             name: node.create_publisher(kind, prefix + name, profile)
             for name, kind in PER_FRAME_TOPICS.items()
+            if with_depth or name not in DEPTH_TOPICS
         }
         self._label_info = node.create_publisher(LabelInfo, prefix + "label_info", qos.LATCHED)
         header = Header(stamp=node.get_clock().now().to_msg())
@@ -45,14 +71,13 @@ class Outputs:
     def wanted(self) -> set[str]:
         return {name for name, each in self._publishers.items() if each.get_subscription_count()}
 
-    def publish(self, result: Segmentation, header: Header, info: CameraInfo | None) -> None:
+    def publish_images(self, result: Segmentation, header: Header, info: CameraInfo | None) -> None:
         """Compute and send each view that has a subscriber, the mask first."""
         wanted, publishers = self.wanted(), self._publishers
         if "mask" in wanted:
             publishers["mask"].publish(image_message(result.labels, header, "mono8"))
         if "camera_info" in wanted and info is not None:
-            size = Size.of(result.frame.rgb)
-            publishers["camera_info"].publish(scaled_camera_info(info, header, size))
+            publishers["camera_info"].publish(scaled_camera_info(info, header, result.size))
         if wanted & {"overlay", "overlay/compressed"}:
             overlay = result.overlay(self._parameters.overlay_alpha)
             if "overlay" in wanted:
@@ -62,6 +87,18 @@ class Outputs:
                 publishers["overlay/compressed"].publish(jpeg)
         if "confidence" in wanted:
             publishers["confidence"].publish(image_message(result.confidence, header, "mono8"))
+        if "gate" in wanted and result.has_gate:
+            publishers["gate"].publish(image_message(result.gate, header, "mono8"))
+
+    def publish_clouds(
+        self, result: Segmentation, header: Header, lens: Lens, bounds: Bounds
+    ) -> None:
+        wanted, cloud = self.wanted(), result.points(lens, bounds)
+        if "obstacles" in wanted:
+            obstacles = points_of_classes(cloud, result.labels, self._obstacles)
+            self._publishers["obstacles"].publish(cloud_message(obstacles, header, dense=True))
+        if "points" in wanted:
+            self._publishers["points"].publish(cloud_message(cloud, header, dense=False))
 
     def close(self) -> None:
         for publisher in (*self._publishers.values(), self._label_info):

@@ -9,6 +9,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.lifecycle import TransitionCallbackReturn
 
 from seg_ros.errors import SegRosError
+from seg_ros.memory import keep_freed_memory
 from seg_ros.ros.node import SegmentationNode
 from seg_ros.ros.process import BAD_SETTINGS, FAILED
 
@@ -18,6 +19,7 @@ LONGEST_FRAME = 3.0
 
 def run(interrupted: threading.Event) -> int:
     cv2.setNumThreads(1)  # its pool would spin on the cores that the network and DDS need
+    keep_freed_memory(megabytes=128)
     node = SegmentationNode()
     try:
         if node.settings.autostart:

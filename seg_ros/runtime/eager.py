@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from seg_ros.errors import BackendUnavailable
-from seg_ros.graph.contract import LOGITS, Tensors
+from seg_ros.graph.contract import Tensors
 from seg_ros.imaging.frame import Size
 from seg_ros.models.card import Precision
 from seg_ros.models.folder import WEIGHTS_FILE, ModelFolder
@@ -54,7 +54,8 @@ class TorchBackend:
         reduced = torch.float16 if self.precision == "fp16" else torch.bfloat16
         with torch.no_grad(), torch.autocast(self._device, reduced, self.precision != "fp32"):
             tensors = {k: torch.from_numpy(v.copy()).to(self._device) for k, v in inputs.items()}
-            return {LOGITS: self._network(**tensors).float().contiguous().cpu().numpy()}
+            outputs = self._network(**tensors)
+        return {name: each.float().contiguous().cpu().numpy() for name, each in outputs.items()}
 
     def close(self) -> None:
         """The weights belong to every size, and go with the backend."""

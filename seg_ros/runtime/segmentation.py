@@ -2,35 +2,60 @@
 
 from functools import cached_property
 
+import cv2
+
+from seg_ros.errors import SegRosError
+from seg_ros.graph.contract import GATE, LOGITS, Tensors
+from seg_ros.imaging.cloud import Bounds, Cloud, labelled_cloud
 from seg_ros.imaging.frame import Frame, Logits, Pixels, Size
+from seg_ros.imaging.intrinsics import Lens
 from seg_ros.imaging.overlay import DEFAULT_ALPHA, blend
-from seg_ros.imaging.upsampling import Upsampler
+from seg_ros.imaging.resize import resize_frame
+from seg_ros.imaging.upsampling import upsample_confidence, upsample_labels
 
 
 class Segmentation:
-    """Each view has the frame's size, and is computed when it is first asked for."""
+    """Each view has the same `size`, and is computed when it is first asked for."""
 
-    def __init__(self, frame: Frame, logits: Logits, palette: Pixels) -> None:
+    def __init__(self, frame: Frame, outputs: Tensors, palette: Pixels, size: Size) -> None:
+        self.size = size
         self.frame = frame
-        self.logits = logits
+        self.logits: Logits = outputs[LOGITS][0]
+        self._outputs = outputs
         self._palette = palette
 
     @cached_property
     def labels(self) -> Pixels:
         """H x W uint8 class ids."""
-        return self._upsampler.labels()
+        return upsample_labels(self.logits, self.size)
 
     @cached_property
     def confidence(self) -> Pixels:
         """H x W uint8: the top probability x 255."""
-        return self._upsampler.confidence()
+        return upsample_confidence(self.logits, self.size)
+
+    @property
+    def has_gate(self) -> bool:
+        return GATE in self._outputs
+
+    @cached_property
+    def gate(self) -> Pixels:
+        """H x W uint8: how much depth the network let in, from 0 for none to 255 for all."""
+        if not self.has_gate:
+            raise SegRosError("This model has no depth gate. dfe_nyuv2 has one.")
+        levels = cv2.convertScaleAbs(self._outputs[GATE][0, 0], alpha=255)
+        return cv2.resize(levels, self.size)
 
     def overlay(self, alpha: float = DEFAULT_ALPHA) -> Pixels:
         """H x W x 3 uint8 RGB: the class colours over the frame, `alpha` of the way."""
         if not 0 <= alpha <= 1:
             raise ValueError(f"alpha must be from 0 to 1, not {alpha}.")
-        return blend(self.frame.rgb, self.labels, self._palette, alpha)
+        return blend(resize_frame(self.frame.rgb, self.size), self.labels, self._palette, alpha)
 
-    @cached_property
-    def _upsampler(self) -> Upsampler:
-        return Upsampler(self.logits, Size.of(self.frame.rgb))
+    def points(self, lens: Lens, bounds: Bounds | None = None) -> Cloud:
+        """H x W records of `x`, `y`, `z`, `rgb` and `label`, with NaN where there is no depth."""
+        if self.frame.depth is None:
+            raise SegRosError("Points need a frame with depth.")
+        return labelled_cloud(
+            self.frame.depth, lens, self.labels, self._palette, bounds or Bounds()
+        )

@@ -1,13 +1,17 @@
 """The one path from a frame to its labels."""
 
+import logging
 import threading
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from seg_ros.errors import BadFrame, SegRosError
-from seg_ros.graph.contract import IMAGE, LOGITS, Tensors
-from seg_ros.imaging.frame import Frame, Pixels, Size, check_frame_size
+from seg_ros.graph.contract import DEPTH, IMAGE, LOGITS, Tensors
+from seg_ros.imaging.depth import resize_depth, to_metres
+from seg_ros.imaging.frame import Frame, Pixels, Size, check_frame_size, check_same_view
 from seg_ros.imaging.overlay import make_palette
 from seg_ros.imaging.resize import network_size, parse_size, resize_frame, round_size
 from seg_ros.models.card import ModelCard
@@ -16,13 +20,19 @@ from seg_ros.runtime.backend import Backend, Engine
 from seg_ros.runtime.segmentation import Segmentation
 from seg_ros.runtime.selection import open_backend
 
+log = logging.getLogger(__name__)
+
 KEPT_ENGINES = 3
 
 
 def network_inputs(frame: Frame, card: ModelCard, size: Size | None = None) -> Tensors:
     """What the graph is fed for `frame`: at `size`, or else at the size that suits the frame."""
     size = size or network_size(Size.of(frame.rgb), Size(*card.input_size), card.size_multiple)
-    return {IMAGE: resize_frame(frame.rgb, size)[None]}
+    inputs = {IMAGE: resize_frame(frame.rgb, size)[None]}
+    if card.uses_depth:
+        depth = np.zeros((1, 1), np.float32) if frame.depth is None else frame.depth
+        inputs[DEPTH] = resize_depth(depth, size)[None]
+    return inputs
 
 
 class Segmenter:
@@ -35,6 +45,7 @@ class Segmenter:
         self._palette = make_palette([label_class.colour for label_class in model.card.classes])
         self._engines: dict[Size, Engine] = {}
         self._lock = threading.Lock()
+        self._warn_of_no_depth = model.card.uses_depth
 
     @classmethod
     def load(
@@ -58,21 +69,31 @@ class Segmenter:
         size = f" at {self.input_size}" if self.input_size else ""
         return f"{self.model.name} on {self.backend.name} in {self.backend.precision}{size}"
 
-    def __call__(self, rgb: Pixels) -> Segmentation:
-        """Label an H x W x 3 uint8 RGB image. The caller may reuse its buffer afterwards."""
+    def __call__(self, rgb: Pixels, depth: NDArray[Any] | None = None) -> Segmentation:
+        """Label an H x W x 3 uint8 RGB image. The caller may reuse its buffers afterwards.
+
+        `depth` shows the same view, at any size, as float metres or uint16 millimetres.
+        """
         rgb = np.array(rgb, order="C")
         if rgb.dtype != np.uint8 or rgb.ndim != 3 or rgb.shape[2] != 3:
             raise BadFrame(f"Expected H x W x 3 uint8 RGB, but got {rgb.shape} {rgb.dtype}.")
         check_frame_size(Size.of(rgb))
-        return self.segment(Frame(rgb))
+        if depth is None:
+            return self.segment(Frame(rgb))
+        metres = to_metres(np.asarray(depth))
+        check_same_view("Depth", Size.of(metres), "colour", Size.of(rgb))
+        return self.segment(Frame(rgb, depth=metres))
 
-    def segment(self, frame: Frame) -> Segmentation:
+    def segment(self, frame: Frame, output_scale: float = 1.0) -> Segmentation:
+        if self._warn_of_no_depth and frame.depth is None:
+            self._warn_of_no_depth = False
+            log.warning("%s got a frame with no depth, which costs it accuracy.", self.model.name)
         inputs = network_inputs(frame, self.model.card, self.input_size)
         with self._lock:
-            logits = self._engine(Size.of(inputs[IMAGE][0])).run(inputs)[LOGITS][0]
-        if not np.isfinite(logits).all():
+            outputs = self._engine(Size.of(inputs[IMAGE][0])).run(inputs)
+        if not np.isfinite(outputs[LOGITS]).all():
             raise SegRosError(f"{self} gave NaN or infinity. Try precision fp32.")
-        return Segmentation(frame, logits, self._palette)
+        return Segmentation(frame, outputs, self._palette, Size.of(frame.rgb).scaled(output_scale))
 
     def close(self) -> None:
         """Free the engines. The next frame, if there is one, makes a new one."""

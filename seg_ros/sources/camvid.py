@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from seg_ros.errors import SegRosError, check_choice
+from seg_ros.errors import SegRosError
 from seg_ros.models.card import LabelClass
-from seg_ros.sources.dataset import Dataset, pair_by_stem
+from seg_ros.sources.dataset import Dataset, Sample, pair_by_stem
 
 CLASSES = (
     LabelClass("sky", (70, 130, 180)),
@@ -22,12 +22,12 @@ CLASSES = (
 VOID = 11
 
 
-def open_camvid(root: Path, split: str) -> Dataset:
-    check_choice("split", split, ("train", "val", "test"))
+def open_camvid(root: Path, split: str, depth_scale: float | None) -> Dataset:
     for folder in (root, root / "CamVid", root / "camvid"):
         images, labels = folder / split, folder / f"{split}annot"
         if images.is_dir() and labels.is_dir():
-            return Dataset(CLASSES, pair_by_stem(images, labels), VOID)
+            pairs = pair_by_stem(images, labels)
+            return Dataset(CLASSES, [Sample.of_files(image, ids) for image, ids in pairs], VOID)
     raise SegRosError(
         f"{root} does not hold CamVid's folders '{split}' and '{split}annot'. "
         "Download them from github.com/alexgkendall/SegNet-Tutorial."

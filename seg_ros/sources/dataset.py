@@ -1,27 +1,50 @@
 """One split of a labelled data set, read from disk a frame at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from seg_ros.errors import SegRosError
-from seg_ros.imaging.frame import UNLABELLED, Frame, Pixels, Size
+from seg_ros.imaging.frame import UNLABELLED, Depth, Frame, Pixels, Size
 from seg_ros.imaging.image_files import images_by_stem, read_image, read_rgb
 from seg_ros.models.card import LabelClass
 
 
 @dataclass(frozen=True)
+class Sample:
+    """How to read one frame. `origin` is what a message calls it."""
+
+    name: str
+    origin: str
+    rgb: Callable[[], Pixels]
+    labels: Callable[[], Pixels]
+    depth: Callable[[], Depth] | None = None
+
+    @classmethod
+    def of_files(
+        cls, image: Path, labels: Path, depth: Callable[[], Depth] | None = None
+    ) -> "Sample":
+        read_labels = partial(read_image, labels, cv2.IMREAD_UNCHANGED)
+        return cls(image.stem, str(labels), partial(read_rgb, image), read_labels, depth)
+
+
+@dataclass(frozen=True)
 class Dataset:
     classes: Sequence[LabelClass]
-    pairs: Sequence[tuple[Path, Path]]
-    void: int  # the value in the label files that marks an unlabelled pixel
+    samples: Sequence[Sample]
+    void: int  # the stored value that marks an unlabelled pixel; if it is 0, classes start at 1
 
     @property
     def class_names(self) -> list[str]:
         return [label_class.name for label_class in self.classes]
+
+    @property
+    def has_depth(self) -> bool:
+        return all(sample.depth for sample in self.samples)
 
     def check(self) -> None:
         """Read every file, so that a bad one stops a run now and not an hour into it."""
@@ -29,43 +52,66 @@ class Dataset:
             self.frame(index)
 
     def __len__(self) -> int:
-        return len(self.pairs)
+        return len(self.samples)
 
     def __iter__(self) -> Iterator[Frame]:
         return (self.frame(index) for index in range(len(self)))
 
     def frame(self, index: int) -> Frame:
-        image_path, label_path = self.pairs[index]
-        rgb, labels = read_rgb(image_path), self.labels(index)
-        if Size.of(rgb) != Size.of(labels):
-            raise SegRosError(
-                f"{image_path} is {Size.of(rgb)}, but {label_path} is {Size.of(labels)}."
-            )
-        return Frame(rgb, image_path.stem, labels)
+        sample = self.samples[index]
+        rgb, labels = sample.rgb(), self.labels(index)
+        depth = sample.depth() if sample.depth else None
+        for kind, image in (("image", rgb), ("depth", depth)):
+            if image is not None and Size.of(image) != Size.of(labels):
+                raise SegRosError(
+                    f"{sample.origin} is {Size.of(labels)}, but its {kind} is {Size.of(image)}."
+                )
+        return Frame(rgb, sample.name, labels, depth)
 
     def labels(self, index: int) -> Pixels:
-        path = self.pairs[index][1]
-        labels = read_image(path, cv2.IMREAD_UNCHANGED)
-        if labels.ndim == 3 and (labels[..., :3] == labels[..., :1]).all():
-            labels = labels[..., 0].copy()  # ids that an editor saved as grey RGB
-        if labels.ndim != 2 or labels.dtype != np.uint8:
-            raise SegRosError(f"{path} must hold 8-bit class ids, not colours or 16-bit values.")
-        labels[labels == self.void] = UNLABELLED
-        unknown = labels[(labels >= len(self.classes)) & (labels != UNLABELLED)]
+        origin, stored = self.samples[index].origin, self.samples[index].labels()
+        if stored.ndim == 3 and (stored[..., :3] == stored[..., :1]).all():
+            stored = stored[..., 0]  # ids that an editor saved as grey RGB
+        if stored.ndim != 2 or stored.dtype != np.uint8:
+            raise SegRosError(f"{origin} must hold 8-bit class ids, not colours or 16-bit values.")
+        first = int(self.void == 0)
+        labels: Pixels = stored - np.uint8(first)
+        labels[(stored == self.void) | (stored == UNLABELLED)] = UNLABELLED
+        unknown = stored[(labels >= len(self.classes)) & (labels != UNLABELLED)]
         if unknown.size:
             raise SegRosError(
-                f"{path} holds the value {unknown[0]}, but class ids go from 0 to "
-                f"{len(self.classes) - 1}, with {self.void} for void."
+                f"{origin} holds the value {unknown[0]}, but class ids go from {first} to "
+                f"{first + len(self.classes) - 1}, with {self.void} for void."
             )
         return labels
 
 
-def pair_by_stem(image_folder: Path, label_folder: Path) -> list[tuple[Path, Path]]:
-    images, labels = images_by_stem(image_folder), images_by_stem(label_folder)
-    unpaired = [str((images | labels)[stem]) for stem in sorted(images.keys() ^ labels.keys())]
+def pair_by_stem(*folders: Path) -> list[tuple[Path, ...]]:
+    """The images of the same name in each folder, whatever their extensions."""
+    listings = [images_by_stem(folder) for folder in folders]
+    unpaired = [
+        str(path)
+        for listing in listings
+        for stem, path in listing.items()
+        if not all(stem in other for other in listings)
+    ]
     if unpaired:
         raise SegRosError(
-            f"{len(unpaired)} files in {image_folder} and {label_folder} have no partner "
+            f"{len(unpaired)} files in {' and '.join(map(str, folders))} have no partner "
             f"of the same name, such as {', '.join(unpaired[:3])}."
         )
-    return [(path, labels[stem]) for stem, path in images.items()]
+    return [tuple(listing[stem] for listing in listings) for stem in listings[0]]
+
+
+def held_out(samples: Sequence[Sample], split: str) -> list[Sample]:
+    """`train` or `val`, for a data set that has only a training split.
+
+    Every twelfth run of four frames validates. Runs, because neighbours often show one room.
+    """
+    run = 4 if len(samples) >= 48 else 1
+    period = min(12, len(samples) // run)
+    return [
+        sample
+        for index, sample in enumerate(samples)
+        if (index // run % period == period - 1) == (split == "val")
+    ]

@@ -1,21 +1,18 @@
-"""Images, folders, videos, cameras and the built-in drive, as frames."""
+"""Images, folders, videos and cameras, as frames."""
 
-import itertools
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
 
 from seg_ros.errors import BadFrame, SegRosError
-from seg_ros.imaging.frame import Frame, Size
+from seg_ros.imaging.depth import read_depth
+from seg_ros.imaging.frame import Frame, Size, check_same_view
 from seg_ros.imaging.image_files import IMAGE_SUFFIXES, images_by_stem, read_rgb
-from seg_ros.imaging.street import Street
 
 IMAGE_RATE = 15.0
-DRIVE_RATE = 30.0
-DRIVE_SIZE = Size(640, 480)
 
 
 @dataclass(frozen=True)
@@ -27,14 +24,27 @@ class Source:
     files: tuple[Path, ...] = ()
 
 
-def built_in_drive() -> Source:
-    street = Street()
+def with_depth(source: Source, path: Path, scale: float | None) -> Source:
+    """Adds to each frame the depth image of its name, or to a lone image the file `path`."""
+    if not path.exists():
+        raise SegRosError(f"{path} does not exist.")
+    if not path.is_dir() and source.count != 1:
+        raise SegRosError(f"Several frames need a folder of depth images, and {path} is a file.")
+    files = images_by_stem(path) if path.is_dir() else {source.files[0].stem: path}
 
-    def render(number: int) -> Frame:
-        rgb, labels = street.render(number / DRIVE_RATE, DRIVE_SIZE)
-        return Frame(rgb, f"{number:06d}", labels)
+    def add(frame: Frame | BadFrame) -> Frame | BadFrame:
+        if isinstance(frame, BadFrame):
+            return frame
+        if frame.name not in files:
+            return BadFrame(f"{path} has no depth image named {frame.name}.")
+        try:
+            depth = read_depth(files[frame.name], scale)
+            check_same_view(str(files[frame.name]), Size.of(depth), "its image", Size.of(frame.rgb))
+        except BadFrame as error:
+            return error
+        return replace(frame, depth=depth)
 
-    return Source(map(render, itertools.count()), DRIVE_RATE, endless=True)
+    return replace(source, frames=map(add, source.frames))
 
 
 def open_media(path: Path) -> Source:

@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from seg_ros.imaging.frame import UNLABELLED, Pixels, Size
+from seg_ros.imaging.frame import UNLABELLED, Frame, Pixels, Size
 from seg_ros.imaging.resize import resize_frame
 from seg_ros.training.recipe import Augmentation
 
@@ -14,13 +14,8 @@ LUMA = np.array([0.299, 0.587, 0.114])
 
 
 def random_crop(
-    rgb: Pixels,
-    labels: Pixels,
-    base: Size,
-    settings: Augmentation,
-    label_stride: int,
-    rng: np.random.Generator,
-) -> tuple[Pixels, Pixels]:
+    frame: Frame, base: Size, settings: Augmentation, label_stride: int, rng: np.random.Generator
+) -> Frame:
     """Scale about `base`, flip and crop. The labels come out `label_stride` times smaller."""
     crop = Size(*settings.crop)
     scale = math.exp(rng.uniform(*np.log(settings.scale)))
@@ -40,10 +35,14 @@ def random_crop(
         warped = cv2.warpAffine(image, matrix, size, flags=flags, borderValue=fill)
         return cv2.flip(warped, 1) if mirrored else warped
 
-    return (
-        warp(resize_frame(rgb, base), 1, cv2.INTER_LINEAR, PADDING_COLOUR),
-        warp(labels, label_stride, cv2.INTER_NEAREST, (UNLABELLED,)),
-    )
+    assert frame.true_labels is not None
+    rgb = warp(resize_frame(frame.rgb, base), 1, cv2.INTER_LINEAR, PADDING_COLOUR)
+    labels = warp(frame.true_labels, label_stride, cv2.INTER_NEAREST, (UNLABELLED,))
+    if frame.depth is None:
+        return Frame(rgb, frame.name, labels)
+    # What looks larger is nearer, so that things keep their real size.
+    depth = warp(frame.depth, 1, cv2.INTER_NEAREST, (0,)) / np.float32(scale)
+    return Frame(rgb, frame.name, labels, depth)
 
 
 def random_colour(rgb: Pixels, strength: float, rng: np.random.Generator) -> Pixels:

@@ -11,6 +11,7 @@ from torch.utils.data import DataLoader
 
 from seg_ros.console import console, progress_bar
 from seg_ros.errors import SegRosError
+from seg_ros.graph.contract import LOGITS
 from seg_ros.networks.registry import ImageNetwork
 from seg_ros.runtime.cpu import fast_precisions
 from seg_ros.sources.dataset import Dataset
@@ -45,7 +46,7 @@ def fit(
     weights = class_weights(dataset, recipe.loss.class_balance)
     criterion = SegmentationLoss(recipe.loss, weights).to(device)
     batches = DataLoader(
-        Samples(dataset, recipe),
+        Samples(dataset, recipe, network.uses_depth),
         batch_size=recipe.batch_size,
         sampler=range(done * recipe.batch_size, recipe.steps * recipe.batch_size),
         # On a CPU, workers would only take cores from the network.
@@ -57,11 +58,11 @@ def fit(
 
     saved_at, losses = time.monotonic(), []
     with progress_bar("training", recipe.steps, done) as advance:
-        for step, (images, labels) in enumerate(batches, start=done + 1):
+        for step, (inputs, labels) in enumerate(batches, start=done + 1):
             torch.manual_seed(recipe.seed * recipe.steps + step)  # dropout, also after a resume
             with torch.autocast(device.type, torch.bfloat16, enabled=mixed):
-                logits = network(images.to(device, non_blocking=True))
-            loss = criterion(logits, labels.to(device, non_blocking=True))
+                outputs = network(**{k: v.to(device, non_blocking=True) for k, v in inputs.items()})
+            loss = criterion(outputs[LOGITS], labels.to(device, non_blocking=True))
             loss.backward()
             optimizer.step(step - 1)
             losses.append(loss.item())

@@ -1,8 +1,11 @@
 """The optimisers and their schedule."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
+from seg_ros.networks.backbone import Backbone
 from seg_ros.training.recipe import Recipe
 
 MUON_MIN_SIDE = 32  # thinner matrices (the stem, the classifier, attention) do better with AdamW
@@ -25,33 +28,50 @@ class Optimizer:
     def __init__(self, network: nn.Module, recipe: Recipe) -> None:
         self._network, self._recipe = network, recipe
         self._kernels: list[tuple[Tensor, Tensor]] = []
-        decayed: list[Tensor] = []
-        plain: list[Tensor] = []
+        pretrained = {
+            parameter
+            for module in network.modules()
+            if isinstance(module, Backbone) and module.pretrained
+            for parameter in module.parameters()
+        }
+        groups: dict[tuple[bool, bool, bool], list[Tensor]] = {}
         for parameter in network.parameters():
             wide = parameter.ndim == 4 and min(_as_matrix(parameter).shape) >= MUON_MIN_SIDE
-            if wide and recipe.optimizer == "muon":
-                self._kernels.append((parameter, _as_matrix(parameter.detach())))
-            else:
-                (decayed if parameter.ndim > 1 else plain).append(parameter)
-        decay = recipe.weight_decay
-        groups = [{"params": decayed, "weight_decay": decay}, {"params": plain, "weight_decay": 0}]
+            key = (
+                wide and recipe.optimizer == "muon",
+                parameter in pretrained,
+                parameter.ndim == 1,
+            )
+            stepped = _as_matrix(parameter.detach()) if key[0] else parameter
+            if key[0]:
+                self._kernels.append((parameter, stepped))
+            groups.setdefault(key, []).append(stepped)
+
+        def settings(for_muon: bool) -> list[dict[str, Any]]:
+            return [
+                {
+                    "params": parameters,
+                    "share": recipe.backbone_rate if in_backbone else 1.0,
+                    "weight_decay": 0.0 if is_vector else recipe.weight_decay,
+                }
+                for (muon, in_backbone, is_vector), parameters in sorted(groups.items())
+                if muon == for_muon
+            ]
+
         self._parts: list[torch.optim.Optimizer] = [
-            torch.optim.SGD(groups, momentum=0.9)
+            torch.optim.SGD(settings(False), momentum=0.9)
             if recipe.optimizer == "sgd"
-            else torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+            else torch.optim.AdamW(settings(False), betas=(0.9, 0.99), fused=True)
         ]
         if self._kernels:
-            matrices = [matrix for _, matrix in self._kernels]
-            muon = torch.optim.Muon(matrices, weight_decay=decay, adjust_lr_fn="match_rms_adamw")
-            self._parts.append(muon)
+            self._parts.append(torch.optim.Muon(settings(True), adjust_lr_fn="match_rms_adamw"))
 
     def step(self, step: int) -> None:
         for kernel, matrix in self._kernels:
-            assert kernel.grad is not None
-            matrix.grad = _as_matrix(kernel.grad)
+            matrix.grad = None if kernel.grad is None else _as_matrix(kernel.grad)
         for part in self._parts:
             for group in part.param_groups:
-                group["lr"] = learning_rate(self._recipe, step)
+                group["lr"] = group["share"] * learning_rate(self._recipe, step)
             part.step()
         self._network.zero_grad()
 

@@ -19,6 +19,15 @@ Positive = Annotated[float, Meta(gt=0)]
 NonNegative = Annotated[float, Meta(ge=0)]
 
 
+class DepthSensor(msgspec.Struct, frozen=True):
+    """The share of samples that get each fault."""
+
+    holes: Share = 0.5
+    noise: Share = 0.4
+    limited_range: Share = 0.15
+    absent: Share = 0.05
+
+
 class Augmentation(msgspec.Struct, frozen=True):
     crop: tuple[Side, Side] = (384, 288)
     scale: tuple[Positive, Positive] = (0.75, 1.6)
@@ -26,6 +35,7 @@ class Augmentation(msgspec.Struct, frozen=True):
     colour: Share = 0.3
     degrade: Share = 0.15
     rendered: Share = 0.0
+    depth: DepthSensor = DepthSensor()
 
 
 class Loss(msgspec.Struct, frozen=True):
@@ -37,6 +47,7 @@ class Loss(msgspec.Struct, frozen=True):
 class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     network: NetworkSpec
     dataset: str
+    depth_scale: Positive | None = None
     input_size: tuple[Side, Side]
     description: str = ""
     licence: str = ""
@@ -44,9 +55,11 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     batch_size: Count = 8
     optimizer: Literal["muon", "adamw", "sgd"] = "muon"
     learning_rate: Positive = 0.004
+    backbone_rate: NonNegative = 1.0
     weight_decay: NonNegative = 0.1
     warmup: Share = 0.02
     mixed_precision: bool = True
+    int8: bool = True
     validate_every: Count = 1000
     seed: Annotated[int, Meta(ge=0)] = 0
     augmentation: Augmentation = Augmentation()

@@ -17,7 +17,7 @@ from seg_ros.models.card import ModelCard
 from seg_ros.models.folder import CARD_FILE, GRAPH_FILE, INT8_FILE, WEIGHTS_FILE, ModelFolder
 from seg_ros.networks.export import export_graph
 from seg_ros.networks.registry import ImageNetwork, build_network
-from seg_ros.runtime.cpu import CpuBackend, fast_precisions
+from seg_ros.runtime.cpu import CpuBackend, fast_precisions, usable_precisions
 from seg_ros.runtime.eager import TorchBackend
 from seg_ros.runtime.segmenter import Segmenter, network_inputs
 from seg_ros.settings import to_yaml
@@ -35,13 +35,17 @@ def train(recipe: Recipe, root: Path, output: Path, command: str, overwrite: boo
     checkpoint = output / CHECKPOINT_FILE
     for name in MODEL_FILES:
         refuse_existing(output / name, overwrite or checkpoint.exists())
-    training, validation = (open_dataset(recipe.dataset, root, split) for split in ("train", "val"))
+    training, validation = (
+        open_dataset(recipe.dataset, root, split, recipe.depth_scale) for split in ("train", "val")
+    )
     training.check()
     validation.check()
     output.mkdir(parents=True, exist_ok=True)
 
     torch.manual_seed(recipe.seed)
-    network = build_network(recipe.network, len(training.classes))
+    network = build_network(recipe.network, len(training.classes), not checkpoint.exists())
+    if network.uses_depth and not training.has_depth:
+        raise SegRosError(f"{recipe.network.name} needs depth, which {recipe.dataset} lacks.")
     if any(side % network.size_multiple for side in recipe.augmentation.crop):
         raise SegRosError(f"augmentation.crop must be a multiple of {network.size_multiple}.")
     card = ModelCard(
@@ -49,6 +53,7 @@ def train(recipe: Recipe, root: Path, output: Path, command: str, overwrite: boo
         licence=recipe.licence,
         command=command,
         network=recipe.network,
+        uses_depth=network.uses_depth,
         input_size=recipe.input_size,
         size_multiple=network.size_multiple,
         classes=list(training.classes),
@@ -59,27 +64,30 @@ def train(recipe: Recipe, root: Path, output: Path, command: str, overwrite: boo
         return score(Segmenter(folder, TorchBackend(folder, "fp32", network)), validation).miou
 
     fit(network, recipe, training, checkpoint, validate)
-    folder = _write_model(folder, network, training, validation)
+    folder = _write_model(folder, network, training if recipe.int8 else None, validation)
     checkpoint.unlink()
     return folder
 
 
 def _write_model(
-    folder: ModelFolder, network: ImageNetwork, training: Dataset, validation: Dataset
+    folder: ModelFolder, network: ImageNetwork, calibration: Dataset | None, validation: Dataset
 ) -> ModelFolder:
-    console.print("Exporting, calibrating INT8 and scoring each precision.")
+    console.print("Exporting, and scoring each precision.")
     # The card goes first and returns last, so that a half-written folder is never a model.
-    (folder.path / CARD_FILE).unlink(missing_ok=True)
+    for name in MODEL_FILES:
+        (folder.path / name).unlink(missing_ok=True)
     write_atomically(folder.path / WEIGHTS_FILE, network.stored_weights())
     write_atomically(folder.path / GRAPH_FILE, pack(export_graph(network)))
 
-    spread = np.unique(np.linspace(0, len(training) - 1, CALIBRATION_FRAMES).astype(int))
-    samples = (network_inputs(training.frame(index), folder.card) for index in spread)
-    ranges = calibrate(load_graph(folder), samples)
-    write_atomically(folder.path / INT8_FILE, json.dumps(ranges, indent=0).encode())
+    if calibration:
+        spread = np.unique(np.linspace(0, len(calibration) - 1, CALIBRATION_FRAMES).astype(int))
+        samples = (network_inputs(calibration.frame(index), folder.card) for index in spread)
+        ranges = calibrate(load_graph(folder), samples)
+        write_atomically(folder.path / INT8_FILE, json.dumps(ranges, indent=0).encode())
 
     # INT8 comes last: what is left in floats beside it depends on BF16's score.
-    for precision in ("fp32", *reversed(fast_precisions())):
+    fast = [each for each in fast_precisions() if each in usable_precisions(folder)]
+    for precision in ("fp32", *reversed(fast)):
         miou = score(Segmenter(folder, CpuBackend(folder, precision)), validation).miou
         console.print(f"{precision}: val mIoU {miou:.2f}")
         scores = {**folder.card.validation_miou, precision: round(miou, 2)}

@@ -6,10 +6,10 @@ from seg_ros.ros.conversions import image_message
 PATIENCE = 40
 
 
-def ask(client, message):
+def ask(client, message, depth=None):
     """The outputs for a frame. It is sent again until discovery is complete on both sides."""
     deadline = time.monotonic() + PATIENCE
-    while not (outputs := client.request(message, 1.0)):
+    while not (outputs := client.request(message, 1.0, depth)):
         assert time.monotonic() < deadline, "the node never answered"
     return outputs
 

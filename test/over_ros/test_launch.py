@@ -26,6 +26,8 @@ REALTIME = ["ros2", "launch", "seg_ros", "realtime.launch.py"]
         ("overlay_alpha:=2", "Valid values: 0 to 1"),
         ("input_size:=big", "such as 1024x512"),
         ("imge_topic:=x", "Did you mean 'image_topic'"),
+        ("max_height:=2", "need a height_frame"),
+        ("obstacle_classes:=[car, lorry]", "'lorry'.*Valid choices: sky, building"),
         ("rviz:=maybe", "Valid choices: true, false"),
         ("seg_params_file:=missing.yaml", "Cannot read missing.yaml"),
         ("seg_params_file:=other.yaml", "no section for the node"),
@@ -60,6 +62,16 @@ def test_the_demo_labels_its_drive_and_ends(distro, tmp_path, monkeypatch):
     assert (tmp_path / "seg_ros_demo.mp4").read_text() == "mine"
 
 
+@pytest.mark.parametrize("distro", ["jazzy", "humble"])
+def test_a_depth_model_s_demo_is_a_room(distro, tmp_path, monkeypatch):
+    monkeypatch.setenv("SEG_ROS_DISTRO", distro)
+    printed = run(
+        [ROOT / "run", "demo", "model:=dfe_nyuv2", "frames:=10"], cwd=tmp_path, timeout=120
+    )
+    assert float(re.search(r"match ([\d.]+)% of the synthetic", printed)[1]) >= 85
+    assert "about 307200 valid points" in printed
+
+
 def test_the_demo_plays_a_folder(tmp_path, street):
     for name in "abc":
         write_image(tmp_path / "my frames" / f"{name}.png", street[0])
@@ -70,8 +82,9 @@ def test_the_demo_plays_a_folder(tmp_path, street):
     assert "synthetic" not in printed
 
 
-def test_the_rviz_layout_shows_topics_that_exist():
-    layout = yaml.safe_load((ROOT / "config" / "realtime.rviz").read_text())
+@pytest.mark.parametrize("file", ["realtime.rviz", "rgbd.rviz"])
+def test_the_rviz_layout_shows_topics_that_exist(file):
+    layout = yaml.safe_load((ROOT / "config" / file).read_text())
     topics = {display["Topic"]["Value"] for display in layout["Visualization Manager"]["Displays"]}
     assert "segmentation/overlay" in topics
     assert topics <= {f"segmentation/{name}" for name in PER_FRAME_TOPICS}

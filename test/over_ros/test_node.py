@@ -17,14 +17,14 @@ from seg_ros.imaging.messages import decode_colour
 from seg_ros.ros import qos
 from seg_ros.ros.client import Client
 from seg_ros.ros.conversions import image_message, jpeg_message
-from seg_ros.ros.outputs import PER_FRAME_TOPICS
+from seg_ros.ros.outputs import DEPTH_TOPICS, PER_FRAME_TOPICS
 from seg_ros.sources.registry import open_dataset
 
 TOPIC = "camera/image_raw"
 
 
 def test_every_output_is_right(launch, node, street, segmenter):
-    client = Client(node, TOPIC, list(PER_FRAME_TOPICS))
+    client = Client(node, TOPIC, [name for name in PER_FRAME_TOPICS if name not in DEPTH_TOPICS])
     # Calibrated at twice the size of the images.
     info = CameraInfo(
         width=960, height=720, k=[800.0, 0.0, 479.5, 0.0, 800.0, 359.5, 0.0, 0.0, 1.0]
@@ -85,6 +85,7 @@ def test_camvid_scores_the_same_as_offline(launch, node, data, segmenter, tmp_pa
         pixels, encoding = (frame.rgb[..., ::-1], "bgr8") if widescreen else (frame.rgb, "rgb8")
         mask = ask(client, image_message(pixels, client.header(), encoding))["mask"]
         matrix.add(frame.true_labels, grey(mask))
+    print(f"through the node: {matrix.scores().miou:.2f} mIoU")
     assert matrix.scores().miou >= 55
     assert matrix.scores() == score(segmenter, dataset)
 

@@ -4,11 +4,11 @@ import numpy as np
 import onnx
 
 from seg_ros.errors import SegRosError
-from seg_ros.graph.contract import IMAGE, LOGITS
+from seg_ros.graph.contract import DEPTH, IMAGE, LOGITS
 from seg_ros.graph.reference import reference_session
 from seg_ros.imaging.frame import Logits, Size
-from seg_ros.imaging.street import Street
-from seg_ros.imaging.upsampling import Upsampler
+from seg_ros.imaging.scenes import room_frame, street_frame
+from seg_ros.imaging.upsampling import upsample_labels
 from seg_ros.runtime.backend import Engine
 
 MIN_AGREEMENT = 0.99
@@ -20,7 +20,9 @@ class WrongEngine(SegRosError):
 
 
 def check_engine(engine: Engine, graph: onnx.ModelProto, size: Size) -> None:
-    inputs = {IMAGE: Street().render(0, size)[0][None]}
+    uses_depth = any(value.name == DEPTH for value in graph.graph.input)
+    frame = (room_frame if uses_depth else street_frame)(0, 0, size)
+    inputs = {IMAGE: frame.rgb[None]} | ({} if frame.depth is None else {DEPTH: frame.depth[None]})
     expected: Logits = reference_session(graph).run([LOGITS], inputs)[0][0]
     actual: Logits = engine.run(inputs)[LOGITS][0]
     if actual.shape != expected.shape or not np.isfinite(actual).all():
@@ -28,11 +30,11 @@ def check_engine(engine: Engine, graph: onnx.ModelProto, size: Size) -> None:
 
     winners = expected.argmax(0)
     if np.bincount(winners.ravel()).max() > MAX_SHARE_OF_ONE_CLASS * winners.size:
-        # A model that knows no streets sees one class, which even a broken engine might match.
+        # A model that knows no such scene sees one class, which even a broken engine might match.
         # Taking away each class's average lead makes the others show.
         lead = expected.mean((1, 2), keepdims=True)
         expected, actual = expected - lead, actual - lead
-    agreement = np.mean(Upsampler(expected, size).labels() == Upsampler(actual, size).labels())
+    agreement = np.mean(upsample_labels(expected, size) == upsample_labels(actual, size))
     if agreement < MIN_AGREEMENT:
         raise WrongEngine(
             f"The new TensorRT engine agrees with the ONNX reference on only {agreement:.1%} "

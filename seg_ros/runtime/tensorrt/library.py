@@ -24,7 +24,7 @@ class TensorRtError(SegRosError):
 def _logger(trt: Any) -> Any:
     """One for the process: TensorRT keeps using the first logger that it is given."""
 
-    class Logger(trt.ILogger):  # type: ignore[misc]
+    class Logger(trt.ILogger):
         def __init__(self) -> None:
             trt.ILogger.__init__(self)
             self.errors: deque[str] = deque(maxlen=5)

@@ -1,0 +1,17 @@
+"""Making the C allocator reuse large buffers."""
+
+import ctypes
+
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+LARGEST_REUSED = 32 * 2**20  # glibc's own limit
+
+
+def keep_freed_memory(megabytes: int) -> None:
+    """For programs, not for libraries: it affects the whole process.
+
+    glibc hands an image-sized buffer back to the kernel when it is freed, so that every page of
+    the next one faults again.
+    """
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(M_MMAP_THRESHOLD, LARGEST_REUSED)
+        mallopt(M_TRIM_THRESHOLD, megabytes * 2**20)

@@ -1,0 +1,91 @@
+"""Any `timm` backbone with four stages, whose features can be changed between them."""
+
+import logging
+import os
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from typing import Any
+
+from torch import Tensor, nn
+
+from seg_ros.errors import SegRosError
+
+STAGES = 4
+
+BackboneChoice = str | dict[str, Any]  # a timm name, or `name` with arguments for timm
+
+
+class Backbone(nn.Module):
+    body: Any
+
+    def __init__(
+        self, choice: BackboneChoice, pretrained: bool, output_stride: int = 32, frozen: int = 0
+    ) -> None:
+        """The first `frozen` stages keep their weights and statistics while the rest trains."""
+        super().__init__()
+        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+        import timm
+
+        logging.getLogger("timm").setLevel(logging.ERROR)  # it warns of the unused classifier
+
+        options: dict[str, Any] = {"name": choice} if isinstance(choice, str) else dict(choice)
+        name = options.pop("name", "")
+        self.pretrained = options.pop("pretrained", True)
+        if not timm.is_model(name):
+            raise ValueError(f"timm has no model '{name}'; timm.list_models() lists them")
+        options |= {} if output_stride == 32 else {"output_stride": output_stride}
+        options |= {"features_only": True, "out_indices": tuple(range(-STAGES, 0))}
+        try:
+            self.body = timm.create_model(name, pretrained and self.pretrained, **options)
+        except (AssertionError, TypeError) as error:
+            raise ValueError(f"timm cannot make '{name}' with {options}: {error!r}") from None
+        except (OSError, RuntimeError) as error:
+            raise SegRosError(f"Cannot get the weights of '{name}' from timm: {error}") from None
+        self.channels: list[int] = self.body.feature_info.channels()
+        if self.body.feature_info.reduction()[:3] != [4, 8, 16]:
+            raise ValueError(f"'{name}' has no stages at 1/4, 1/8 and 1/16 size")
+        modules = dict(self.body.named_modules())
+        # timm flattens some containers when it wraps a model for its features.
+        self._stage_names = [
+            stage if stage in modules else stage.replace(".", "_", 1)
+            for stage in self.body.feature_info.module_name()
+        ]
+        if not all(stage in modules for stage in self._stage_names):
+            raise ValueError(f"'{name}' does not expose its stages as modules")
+        self._channels_last = getattr(self.body, "output_fmt", "NCHW") == "NHWC"
+        self._frozen: list[nn.Module] = []
+        if frozen:
+            *_, last = self.body.get_submodule(self._stage_names[frozen - 1]).modules()
+            in_order = list(modules.values())
+            self._frozen = [m for m in in_order[: in_order.index(last) + 1] if not _is_container(m)]
+        for module in self._frozen:
+            module.requires_grad_(False)
+
+    def train(self, mode: bool = True) -> "Backbone":
+        super().train(mode)
+        for module in self._frozen:
+            module.eval()
+        return self
+
+    def forward(
+        self, image: Tensor, after_stage: Callable[[int, Tensor], Tensor] = lambda _, x: x
+    ) -> list[Tensor]:
+        """Each stage's features. The next stage goes on from what `after_stage` makes of them."""
+        results = []
+
+        def hook(stage: int, module: nn.Module, inputs: Any, output: Tensor) -> Tensor:
+            features = output.permute(0, 3, 1, 2) if self._channels_last else output
+            results.append(after_stage(stage, features))
+            return results[-1].permute(0, 2, 3, 1) if self._channels_last else results[-1]
+
+        with ExitStack() as hooks:
+            for stage, name in enumerate(self._stage_names):
+                module = self.body.get_submodule(name)
+                hooks.enter_context(module.register_forward_hook(partial(hook, stage)))
+            self.body(image)
+        return results
+
+
+def _is_container(module: nn.Module) -> bool:
+    return next(module.parameters(recurse=False), None) is None

@@ -16,7 +16,7 @@ from seg_ros.graph.storage import load_graph
 from seg_ros.graph.variants import with_full_size_logits
 from seg_ros.imaging.depth import resize_depth
 from seg_ros.imaging.frame import Frame, Size
-from seg_ros.imaging.resize import parse_size, resize_frame
+from seg_ros.imaging.resize import parse_size, resize_frame, round_size
 from seg_ros.models.folder import DEFAULT_MODEL, open_model
 from seg_ros.ros.transport import use_dds_profile
 from seg_ros.sources.media import open_media, with_depth
@@ -104,12 +104,13 @@ def main() -> None:
     cpu = next((line.partition(": ")[2] for line in lines if "model name" in line), "unnamed CPU")
     cores, distro = len(os.sched_getaffinity(0)), os.environ["ROS_DISTRO"]
     print(f"{options.model} on {cpu}, {cores} cores, {distro}")
+    model = open_model(options.model)
     with tempfile.TemporaryDirectory() as folder:
         graph = Path(folder) / "logits.onnx"
-        plain_graph = with_full_size_logits(load_graph(open_model(options.model)))
+        plain_graph = with_full_size_logits(load_graph(model))
         graph.write_bytes(plain_graph.SerializeToString())
         for size in options.sizes:
-            compare(options, graph, parse_size(size))
+            compare(options, graph, round_size(*parse_size(size), model.card.size_multiple))
 
 
 if __name__ == "__main__":

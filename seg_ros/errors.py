@@ -17,7 +17,7 @@ class BackendUnavailable(SegRosError):
 
 
 def unknown_choice(kind: str, given: object, valid: Collection[str]) -> str:
-    nearest = difflib.get_close_matches(str(given), valid, n=1)
+    nearest = difflib.get_close_matches(str(given), valid, n=1, cutoff=0.7)
     hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
     return f"Unknown {kind} '{given}'.{hint} Valid choices: {', '.join(valid)}."
 

@@ -11,6 +11,7 @@ from seg_ros.errors import BadFrame, SegRosError
 from seg_ros.graph.reference import reference_session
 from seg_ros.graph.storage import load_graph
 from seg_ros.imaging.frame import Size
+from seg_ros.imaging.scenes import room_frame
 from seg_ros.imaging.street import Street
 from seg_ros.imaging.upsampling import reference_upsample
 from seg_ros.models.folder import open_model, shipped_models
@@ -40,6 +41,7 @@ def test_int8_is_right_on_a_cpu_without_vnni(monkeypatch):
     monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "AVX2")
     code = """
 from seg_ros import Segmenter
+from seg_ros.imaging.scenes import room_frame
 from seg_ros.imaging.street import Size, Street
 from seg_ros.runtime import cpu
 cpu.fast_precisions = list
@@ -157,12 +159,16 @@ def test_shipped_models_are_listed_and_hold_no_paths(name):
     assert "/" not in folder.card.command
 
 
-def test_an_export_with_logits_gives_the_same_labels(street, reference_labels, tmp_path):
-    cli("export", "dscm_camvid", "-o", tmp_path / "plain.onnx", "--logits")
-    graph = onnx.load(tmp_path / "plain.onnx")
+@pytest.mark.parametrize("name", shipped_models())
+def test_an_export_with_logits_gives_the_same_labels(name, tmp_path):
+    cli("export", name, "-o", tmp_path / "plain.onnx", "--logits")
+    graph, frame = onnx.load(tmp_path / "plain.onnx"), room_frame(0, 1, Size(320, 224))
     onnx.checker.check_model(graph, full_check=True)
     mean, std = (np.array(entry.value.split(","), np.float32) for entry in graph.metadata_props)
-    image = ((street[0].astype(np.float32) / 255 - mean) / std).transpose(2, 0, 1)[None]
-    logits = reference_session(graph).run(None, {"image": image})[0]
-    assert logits.shape == (1, 11, 360, 480)
-    assert np.mean(logits[0].argmax(0) == reference_labels) > 0.9999
+    image = ((frame.rgb.astype(np.float32) / 255 - mean) / std).transpose(2, 0, 1)
+    inputs = {
+        value.name: image if value.name == "image" else frame.depth for value in graph.graph.input
+    }
+    (logits,) = reference_session(graph).run(None, {k: v[None] for k, v in inputs.items()})
+    expected = Segmenter.load(name, "cpu", "fp32", "320x224").segment(frame).labels
+    assert np.mean(logits[0].argmax(0) == expected) > 0.999

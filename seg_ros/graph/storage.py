@@ -5,7 +5,7 @@ import onnx
 from google.protobuf.message import DecodeError
 
 from seg_ros.errors import SegRosError
-from seg_ros.graph.contract import IMAGE, LOGITS
+from seg_ros.graph.contract import DEPTH, IMAGE, LOGITS
 from seg_ros.graph.editing import constants, rebuilt
 from seg_ros.models.folder import GRAPH_FILE, ModelFolder
 
@@ -31,8 +31,11 @@ def load_graph(folder: ModelFolder) -> onnx.ModelProto:
     except (DecodeError, onnx.checker.ValidationError) as error:
         raise SegRosError(f"{path} is damaged: {str(error).splitlines()[0]}") from None
     logits = [output for output in model.graph.output if output.name == LOGITS]
-    if not logits or IMAGE not in (value.name for value in model.graph.input):
-        raise SegRosError(f"{path} needs an input '{IMAGE}' and an output '{LOGITS}'.")
+    inputs = [IMAGE, DEPTH] if folder.card.uses_depth else [IMAGE]
+    if not logits or [value.name for value in model.graph.input] != inputs:
+        raise SegRosError(
+            f"By its card, {path} needs the inputs {inputs} and an output '{LOGITS}'."
+        )
     classes = logits[0].type.tensor_type.shape.dim[1].dim_value
     if classes != len(folder.card.classes):
         raise SegRosError(

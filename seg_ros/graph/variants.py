@@ -74,8 +74,12 @@ def with_full_size_logits(model: onnx.ModelProto) -> onnx.ModelProto:
         prefix.append(readers[0])
         tensor = readers[0].output[0]
 
-    nodes = [node for node in nodes if node not in prefix]
-    for node in nodes:
+    nodes = [make_node("Shape", [IMAGE], ["nchw"]), *(n for n in nodes if n not in prefix)]
+    for node in nodes[1:]:
+        if node.op_type == "Shape" and node.input[0] == IMAGE:  # it expects the old order of axes
+            span, axes = {each.name: each.i for each in node.attribute}, f"{node.output[0]}_axes"
+            values[axes] = np.array([0, 2, 3, 1], np.int64)[span.get("start") : span.get("end")]
+            node.CopyFrom(make_node("Gather", ["nchw", axes], list(node.output)))
         node.input[:] = [IMAGE if name == tensor else name for name in node.input]
         node.output[:] = ["small_logits" if name == LOGITS else name for name in node.output]
     nodes += [

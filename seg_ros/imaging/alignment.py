@@ -1,5 +1,6 @@
 """From a colour and a depth message to depth in the colour image's view, or the reason why not."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -28,7 +29,7 @@ class View:
         if self.info is None:
             raise BadFrame(f"No CameraInfo has arrived on {self.info_topic}.")
         # Nothing in a message says so; by convention the topic's name does.
-        rectified = any(word.startswith("rect") for word in self.topic.replace("/", "_").split("_"))
+        rectified = bool({"rect", "rectified"} & set(re.split("[/_]", self.topic)))
         try:
             return Lens.from_info(self.info, self.size, rectified)
         except BadFrame as error:

@@ -45,7 +45,11 @@ def cloud_message(cloud: Cloud, header: Header, dense: bool) -> PointCloud2:
 def camera_info_message(lens: Lens, header: Header) -> CameraInfo:
     info = CameraInfo(header=header, width=lens.size.width, height=lens.size.height)
     info.distortion_model = "equidistant" if lens.fisheye else "rational_polynomial"
-    info.d, info.k, info.r = list(lens.distortion), lens.matrix.ravel(), np.eye(3).ravel()
+    info.d, info.k, info.r = (
+        list(map(float, lens.distortion)),
+        lens.matrix.ravel(),
+        np.eye(3).ravel(),
+    )
     info.p = (lens.matrix @ np.eye(3, 4)).ravel()
     return info
 

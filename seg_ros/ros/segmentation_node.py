@@ -5,13 +5,17 @@ import threading
 import traceback
 
 import cv2
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.lifecycle import TransitionCallbackReturn
 
 from seg_ros.errors import SegRosError
 from seg_ros.memory import keep_freed_memory
 from seg_ros.ros.node import SegmentationNode
 from seg_ros.ros.process import BAD_SETTINGS, FAILED
+
+try:  # Jazzy's is in C++, which saves a millisecond or two a frame
+    from rclpy.experimental import EventsExecutor as Executor
+except ImportError:
+    from rclpy.executors import SingleThreadedExecutor as Executor
 
 WAKE_PERIOD = 0.25
 LONGEST_FRAME = 3.0
@@ -27,7 +31,7 @@ def run(interrupted: threading.Event) -> int:
                 return BAD_SETTINGS
             if node.trigger_activate() != TransitionCallbackReturn.SUCCESS:
                 return FAILED
-        executor = SingleThreadedExecutor()
+        executor = Executor()
         executor.add_node(node)
         while not interrupted.is_set():
             executor.spin_once(WAKE_PERIOD)

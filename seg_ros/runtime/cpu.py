@@ -60,7 +60,6 @@ class CpuBackend:
         self._config = {
             "PERFORMANCE_HINT": "LATENCY",
             "INFERENCE_PRECISION_HINT": OPENVINO_TYPES[floats],
-            "ENABLE_CPU_PINNING": False,  # a robot's other processes need to be able to move us
         }
         self._core = import_openvino().Core()
 

@@ -53,11 +53,11 @@ class Segmenter:
         model: str | Path = DEFAULT_MODEL,
         backend: str = "auto",
         precision: str = "auto",
-        input_size: str | tuple[int, int] = "auto",
+        input_size: str | tuple[int, int] | None = None,
     ) -> "Segmenter":
         """`model` is a shipped name or a folder. `input_size` is "WxH" or (width, height)."""
-        text = input_size if isinstance(input_size, str) else "x".join(map(str, input_size))
-        size = None if text == "auto" else parse_size(text)
+        text = input_size if isinstance(input_size, str) else "x".join(map(str, input_size or ()))
+        size = None if text in ("", "auto") else parse_size(text)
         folder = open_model(model)
         return cls(folder, open_backend(folder, backend, precision), size)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from seg_ros import Segmenter
 from seg_ros.evaluation.metrics import ConfusionMatrix
+from seg_ros.imaging.depth import COMPRESSED_STEPS, to_metres
 from seg_ros.imaging.frame import Depth, Size
 from seg_ros.sources.registry import open_dataset
 from seg_ros.training.depth_sensor import blobs
@@ -15,17 +16,21 @@ from seg_ros.training.depth_sensor import blobs
 RNG = np.random.default_rng(0)
 
 
+def as_millimetres(depth: Depth) -> Depth:
+    return np.round(depth * 1000).astype(np.uint16)
+
+
 def as_compressed_depth(depth: Depth) -> Depth:
     """What is left of 32FC1 after compressedDepth with its default settings."""
-    numerator, offset = 10100, -1009
     with np.errstate(divide="ignore"):
-        return numerator / (np.floor(numerator / depth + offset) + 0.5 - offset)
+        return COMPRESSED_STEPS / (np.floor(COMPRESSED_STEPS / depth) + 0.5)
 
 
 CHANGES: dict[str, Callable[[Depth], Depth]] = {
     "as stored": lambda depth: depth,
-    "as millimetres": lambda depth: np.round(depth * 1000).astype(np.uint16),
-    "as compressedDepth": as_compressed_depth,
+    "as millimetres": as_millimetres,
+    "those, compressed": lambda depth: as_compressed_depth(to_metres(as_millimetres(depth))),
+    "floats, compressed": as_compressed_depth,
     "20% knocked out": lambda depth: depth * ~blobs(Size.of(depth), 0.2, RNG),
     "no depth": np.zeros_like,
 }

@@ -11,6 +11,7 @@ from rgbd_support import compressed_depth, encode_rvl
 from test_messages import raw
 
 from seg_ros.errors import BadFrame
+from seg_ros.imaging.depth import at_common_precision
 from seg_ros.imaging.depth_messages import decode_depth
 from seg_ros.imaging.rvl import decode_rvl
 
@@ -77,3 +78,14 @@ def test_a_real_robot_s_three_forms_of_depth_decode(data):
                     depths.append(decode_depth(bag.deserialize(content, connection.msgtype)))
     assert [depth.shape for depth in depths] == [(240, 424)] * 3
     assert all(0.3 < np.median(depth[depth > 0]) < 5 for depth in depths)
+
+
+def test_the_network_sees_one_depth_however_it_was_sent():
+    metres = np.arange(300, 9900, dtype=np.float32).reshape(96, 100) / 1000
+    metres[0, 0] = 0
+    seen = at_common_precision(metres)
+    assert (seen.dtype, seen[0, 0]) == (np.float32, 0)
+    assert np.abs(seen - metres).max() < 0.005
+    for encoding in ("16UC1", "32FC1"):
+        sent = decode_depth(compressed_depth(metres, encoding, "png"))
+        assert np.mean(at_common_precision(sent) == seen) > 0.999

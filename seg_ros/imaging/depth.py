@@ -12,6 +12,7 @@ from seg_ros.imaging.frame import Depth, Size
 from seg_ros.imaging.image_files import read_image
 
 MILLIMETRE = 0.001
+COMPRESSED_STEPS = 10100.0  # by default, compressedDepth stores this over the depth, rounded down
 SAME_SURFACE = 0.03  # the most that interpolation may move a sample, as a share of its depth
 
 
@@ -51,6 +52,17 @@ def resize_depth(depth: Depth, size: Size) -> Depth:
         for new, old in zip(size[::-1], depth.shape, strict=True)
     )
     return depth.take(rows, 0).take(columns, 1)
+
+
+def at_common_precision(depth: Depth) -> Depth:
+    """Only the detail that millimetres and compressedDepth both keep: at worst, 5 mm at 10 m.
+
+    In BF16 the slightest change of input moves half a percent of the labels, so without this a
+    frame's mask would depend on how its depth was sent.
+    """
+    with np.errstate(divide="ignore", over="ignore"):
+        steps = np.floor(COMPRESSED_STEPS * 1000 / np.rint(depth * 1000))
+        return COMPRESSED_STEPS / (steps + 0.5)
 
 
 def interpolate_depth(depth: Depth, size: Size) -> Depth:

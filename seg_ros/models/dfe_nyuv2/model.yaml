@@ -104,4 +104,4 @@ classes:
   colour: [0, 158, 11]
 - name: otherprop
   colour: [110, 36, 242]
-validation_miou: {fp32: 41.31, bf16: 41.25}
+validation_miou: {fp32: 41.3, bf16: 41.29}

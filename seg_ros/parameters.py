@@ -120,19 +120,16 @@ def meant_for_this_node(name: str) -> bool:
 def read_parameter_file(path: Path, namespace: str | None = None) -> dict[str, Any]:
     """What a ROS parameter file sets for the node in `namespace`, or for None in any namespace."""
     sections = dict(_sections(read_mapping(path), ""))
-    ours = [key for key in sections if _names_the_node(key, namespace)]
+    ours = sorted((key for key in sections if _names_the_node(key, namespace)), key=_specificity)
     values: dict[str, Any] = {}
-    for key in sorted(
-        ours, key=lambda key: (key.endswith(NODE_NAME), key != NODE_NAME, "*" not in key)
-    ):
+    for key in ours:
         shared = key.endswith("*") and len(sections) > 1
-        values |= {
-            k: v for k, v in _flat(sections[key], "") if not shared or meant_for_this_node(k)
-        }
-    only_wildcards = all(key.endswith("*") for key in ours)
-    if not ours or (
-        len(ours) < len(sections) and only_wildcards and all(map(ROS_OWN.fullmatch, values))
-    ):
+        for name, value in _flat(sections[key], ""):
+            if not shared or meant_for_this_node(name):
+                values[name] = value
+    # Another node's file may well set use_sim_time for everyone. That does not make it ours.
+    named = any(key.endswith(NODE_NAME) for key in ours)
+    if not named and len(ours) < max(len(sections), 1) and all(map(ROS_OWN.fullmatch, values)):
         raise SegRosError(
             f"{path} has no section for the node. It needs '{NODE_NAME}:' or '/**:', with "
             f"'ros__parameters:' under it. It has sections for: {', '.join(sections) or 'no node'}."
@@ -140,6 +137,11 @@ def read_parameter_file(path: Path, namespace: str | None = None) -> dict[str, A
     if namespace is None and len({key for key in ours if "*" not in key and "/" in key}) > 1:
         raise SegRosError(f"{path} has sections for several such nodes: {', '.join(ours)}.")
     return values
+
+
+def _specificity(section: str) -> tuple[bool, ...]:
+    """Wildcards come first and the node's full name last, so that the last one wins."""
+    return section.endswith(NODE_NAME), section != NODE_NAME, "*" not in section
 
 
 def _sections(tree: dict[Any, Any], prefix: str) -> Iterator[tuple[str, dict[Any, Any]]]:

@@ -35,7 +35,7 @@ def _sampling_grid(offsets: Tensor) -> Tensor:
     ) -> Tensor:
         pixels = torch.arange(length, dtype=torch.float32, device=offsets.device).view(shape)
         taps = offsets.new_tensor(tap_positions).view(1, TAPS, 1, 1)
-        half_length = torch.ones_like(pixels).sum() / 2
+        half_length = torch.ones_like(pixels).sum() / 2  # as a tensor, it stays dynamic on export
         return (moves + (pixels + taps + 0.5)) / half_length - 1
 
     y = along(height, [-1] * 3 + [0] * 3 + [1] * 3, (1, 1, -1, 1), offsets[:, 0::2])

@@ -1,6 +1,6 @@
 """The optimisers and their schedule."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from seg_ros.networks.backbone import Backbone
 from seg_ros.training.recipe import Recipe
 
-MUON_MIN_SIDE = 32  # thinner matrices (the stem, the classifier, attention) do better with AdamW
+MUON_MIN_SIDE = 32  # Muon is meant for hidden layers, not for a stem or a depthwise kernel
 
 
 def learning_rate(recipe: Recipe, step: int) -> float:
@@ -20,6 +20,12 @@ def learning_rate(recipe: Recipe, step: int) -> float:
 def _as_matrix(tensor: Tensor) -> Tensor:
     """A channels-last convolution kernel as outputs x inputs, sharing its memory."""
     return tensor.permute(0, 2, 3, 1).view(len(tensor), -1)
+
+
+class _Group(NamedTuple):
+    muon: bool
+    pretrained: bool
+    vector: bool
 
 
 class Optimizer:
@@ -34,37 +40,36 @@ class Optimizer:
             if isinstance(module, Backbone) and module.pretrained
             for parameter in module.parameters()
         }
-        groups: dict[tuple[bool, bool, bool], list[Tensor]] = {}
+        groups: dict[_Group, list[Tensor]] = {}
         for parameter in network.parameters():
             wide = parameter.ndim == 4 and min(_as_matrix(parameter).shape) >= MUON_MIN_SIDE
-            key = (
-                wide and recipe.optimizer == "muon",
-                parameter in pretrained,
-                parameter.ndim == 1,
-            )
-            stepped = _as_matrix(parameter.detach()) if key[0] else parameter
-            if key[0]:
+            muon = wide and recipe.optimizer == "muon"
+            stepped = _as_matrix(parameter.detach()) if muon else parameter
+            if muon:
                 self._kernels.append((parameter, stepped))
-            groups.setdefault(key, []).append(stepped)
+            group = _Group(muon, parameter in pretrained, parameter.ndim == 1)
+            groups.setdefault(group, []).append(stepped)
 
-        def settings(for_muon: bool) -> list[dict[str, Any]]:
+        def settings(muon: bool) -> list[dict[str, Any]]:
             return [
                 {
-                    "params": parameters,
-                    "share": recipe.backbone_rate if in_backbone else 1.0,
-                    "weight_decay": 0.0 if is_vector else recipe.weight_decay,
+                    "params": groups[group],
+                    "share": recipe.backbone_rate if group.pretrained else 1.0,
+                    "weight_decay": 0.0 if group.vector else recipe.weight_decay,
                 }
-                for (muon, in_backbone, is_vector), parameters in sorted(groups.items())
-                if muon == for_muon
+                for group in sorted(groups)
+                if group.muon == muon
             ]
 
         self._parts: list[torch.optim.Optimizer] = [
-            torch.optim.SGD(settings(False), momentum=0.9)
+            torch.optim.SGD(settings(muon=False), momentum=0.9)
             if recipe.optimizer == "sgd"
-            else torch.optim.AdamW(settings(False), betas=(0.9, 0.99), fused=True)
+            else torch.optim.AdamW(settings(muon=False), betas=(0.9, 0.99), fused=True)
         ]
         if self._kernels:
-            self._parts.append(torch.optim.Muon(settings(True), adjust_lr_fn="match_rms_adamw"))
+            self._parts.append(
+                torch.optim.Muon(settings(muon=True), adjust_lr_fn="match_rms_adamw")
+            )
 
     def step(self, step: int) -> None:
         for kernel, matrix in self._kernels:

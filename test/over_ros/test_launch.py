@@ -3,6 +3,8 @@
 import re
 from importlib.util import find_spec
 
+import numpy as np
+import onnx
 import pytest
 import yaml
 from ros_support import wait_for_log
@@ -70,6 +72,22 @@ def test_a_depth_model_s_demo_is_a_room(distro, tmp_path, monkeypatch):
     )
     assert float(re.search(r"match ([\d.]+)% of the synthetic", printed)[1]) >= 85
     assert "about 307200 valid points" in printed
+
+
+def test_a_failed_inference_ends_with_its_reason_and_no_video(model_copy, tmp_path):
+    graph = onnx.load(model_copy / "model.onnx")
+    bias = next(each for each in graph.graph.initializer if each.dims == [11])
+    bias.raw_data = np.full(11, np.nan, np.float32).tobytes()
+    onnx.save(graph, model_copy / "model.onnx")
+    printed = run([ROOT / "run", "demo", f"model:={model_copy}"], False, cwd=tmp_path, timeout=120)
+    assert "gave NaN" in printed
+    assert not list(tmp_path.glob("*.mp4"))
+
+
+def test_the_demo_keeps_its_frames_off_a_real_camera_s_topic(node, tmp_path):
+    Client(node, "camera/image_raw", [])
+    words = [ROOT / "run", "demo", f"namespace:={node.get_namespace()}"]
+    assert "A camera already publishes" in run(words, False, cwd=tmp_path, timeout=120)
 
 
 def test_the_demo_plays_a_folder(tmp_path, street):

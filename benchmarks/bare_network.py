@@ -25,8 +25,10 @@ def median_ms(action: Callable[[], object], repeats: int = 30) -> float:
     return 1000 * statistics.median(times[3:])
 
 
-def time_without_ros(model: str, graph: Path, size: Size, frame: Frame) -> dict[str, float]:
-    ours = Segmenter.load(model, input_size=size)
+def time_without_ros(
+    model: str, precision: str, graph: Path, size: Size, frame: Frame
+) -> dict[str, float]:
+    ours = Segmenter.load(model, precision=precision, input_size=size)
     inputs = network_inputs(frame, ours.model.card, size)
     floats = inputs | {IMAGE: inputs[IMAGE].transpose(0, 3, 1, 2).astype(np.float32, "C") / 64 - 2}
     times = {"Segmenter, frame to labels": median_ms(lambda: ours.segment(frame).labels)}

@@ -88,7 +88,8 @@ def compare(options: argparse.Namespace, graph: Path, size: Size) -> None:
     print(f"  {'':<12} median ms    p99 ms  frames/s   peak MB  first mask s")
     plain, ours = (print_row(name, each) for name, each in runs.items())
     print(f"  ratio: {plain / ours:.2f}x")
-    for name, milliseconds in time_without_ros(options.model, graph, size, frames[0]).items():
+    bare = time_without_ros(options.model, options.precision, graph, size, frames[0])
+    for name, milliseconds in bare.items():
         print(f"  without ROS, {name}: {milliseconds:.1f} ms")
 
 

@@ -158,7 +158,11 @@ class Environment:
         if self._bundled:
             uv("venv", "-q", "--python", python_3_12(), VENV)
         else:
-            uv("venv", "-q", "--python", python_of_system_ros(), "--system-site-packages", VENV)
+            python = python_of_system_ros()
+            uv("venv", "-q", "--python", python, "--system-site-packages", VENV)
+            # If that Python is itself in a virtual environment, the option misses its packages.
+            inherited = ask(python, "import site; print(site.getsitepackages()[0])")
+            (next(VENV.glob("lib/*/site-packages")) / "ros.pth").write_text(f"{inherited}\n")
 
     def _install(self, *arguments: str | Path) -> None:
         # uv splits a constraint file's path at spaces, so that one is relative.

@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import sys
 
 import pytest
 from support import ROOT, run
@@ -23,6 +24,7 @@ echo "packets $(awk '$1 == "card:" {print $11}' /proc/net/dev)"
 """
 
 
+@pytest.mark.skipif(" " in sys.executable, reason="colcon's scripts do not quote Python's path")
 def test_a_colcon_workspace_builds_and_runs(distro, tmp_path, monkeypatch):
     monkeypatch.setenv("SEG_ROS_DISTRO", distro)
     hidden = shutil.ignore_patterns(".*", "*.egg-info", "__pycache__", "build", "install", "log")

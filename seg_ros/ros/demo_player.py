@@ -89,11 +89,11 @@ class Player:
                 if not write and self._label(frame):  # unmeasured: it prepares the engine
                     write = stack.enter_context(video_writer(output, source.rate))
                     started = time.monotonic()
-                time.sleep(max(started + len(self._latencies) / source.rate - time.monotonic(), 0))
                 if not write or not (answer := self._label(frame)):
                     break
                 self._note(frame, *answer)
                 write(decode_colour(answer[0]["overlay"]))
+                time.sleep(max(started + len(self._latencies) / source.rate - time.monotonic(), 0))
         if self._latencies:
             self._summarise(time.monotonic() - started, source.rate, output)
         elif not self._interrupted.is_set():

@@ -25,7 +25,7 @@ optimizer: muon
 learning_rate: 0.003
 backbone_rate: 0.25
 weight_decay: 0.05
-# In INT8, a millimetre of difference in depth changes about 1% of the labels.
+# INT8 saves this network little time, and makes its labels more sensitive to noise in the depth.
 int8: false
 validate_every: 500
 augmentation:

@@ -32,9 +32,12 @@
   <exec_depend>python3-yaml</exec_depend>
 
   <test_depend>lifecycle_msgs</test_depend>
+  <test_depend>message_filters</test_depend>
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-psutil</test_depend>
   <test_depend>python3-pytest</test_depend>
+  <test_depend>sensor_msgs_py</test_depend>
+  <test_depend>tf2_msgs</test_depend>
 
   <export>
     <build_type>ament_python</build_type>

@@ -13,6 +13,8 @@ from seg_ros import Segmenter
 from seg_ros.errors import SegRosError
 from seg_ros.evaluation.scoring import score
 from seg_ros.imaging.frame import Frame, Size
+from seg_ros.imaging.image_files import write_image
+from seg_ros.imaging.scenes import room_frame
 from seg_ros.networks.registry import build_network
 from seg_ros.sources.registry import open_dataset
 from seg_ros.training.augment import random_crop
@@ -90,6 +92,25 @@ def test_a_killed_command_resumes_and_ends_with_a_model(small_camvid, tmp_path):
     assert scores.pixel_accuracy > 60
     assert scores.miou == pytest.approx(segmenter.model.card.validation_miou["fp32"], abs=0.01)
     assert "already exists" in cli(*words, ok=False)
+
+
+def test_dfe_trains_on_depth_and_ends_with_a_model(tmp_path):
+    for number in range(4):
+        frame = room_frame(number, number, Size(128, 96))
+        depth = (frame.depth * 1000).astype(np.uint16)
+        for name, image in (
+            ("rgb", frame.rgb),
+            ("depth", depth),
+            ("labels_40", frame.true_labels + 1),
+        ):
+            write_image(tmp_path / "train" / name / f"{number}.png", image)
+    settings = ["network.arguments.pretrained=false", "network.arguments.frozen_stages=0"]
+    settings += ["input_size=[128, 96]", "augmentation.crop=[96, 96]", "batch_size=4", "steps=60"]
+    cli("train", "dfe_nyuv2", "--root", tmp_path, "-o", tmp_path / "model", *settings)
+    segmenter = Segmenter.load(tmp_path / "model", "cpu")
+    assert segmenter.model.card.uses_depth
+    assert not segmenter.model.has_int8
+    assert score(segmenter, open_dataset("nyuv2", tmp_path, "train")).pixel_accuracy > 65
 
 
 @pytest.mark.parametrize("path", sorted(SHIPPED_RECIPES.iterdir()), ids=lambda path: path.stem)

@@ -12,7 +12,7 @@ from seg_ros.graph.storage import load_graph
 from seg_ros.graph.variants import at_size
 from seg_ros.imaging.frame import Size
 from seg_ros.models.folder import open_model, shipped_models
-from seg_ros.runtime.tensorrt.library import TensorRt, TensorRtError
+from seg_ros.runtime.tensorrt.api import TensorRt, TensorRtError
 
 BINDINGS = sorted((ROOT / ".run" / "tensorrt").glob("*"))
 NULL_FUNCTIONS = """
@@ -23,13 +23,13 @@ NULL_FUNCTIONS = """
 # Finds each attribute that the backend reads on a TensorRT object, and looks it up for real.
 NAME_CHECK = r"""
 import functools, pathlib, re, tensorrt_bindings as trt
-from seg_ros.runtime.tensorrt import library
+from seg_ros.runtime.tensorrt import api
 owners = {
     "trt": trt, "builder": trt.Builder, "parser": trt.OnnxParser, "config": trt.IBuilderConfig,
     "runtime": trt.Runtime, "engine": trt.ICudaEngine, "context": trt.IExecutionContext,
 }
-folder, wrapper, count = pathlib.Path(library.__file__).parent, library.TensorRt(trt), 0
-source = (folder / "library.py").read_text() + (folder / "engine.py").read_text()
+folder, wrapper, count = pathlib.Path(api.__file__).parent, api.TensorRt(trt), 0
+source = (folder / "api.py").read_text() + (folder / "engine.py").read_text()
 for line in source.splitlines():
     for owner, names in re.findall(rf"\b({'|'.join(owners)})((?:\.[A-Za-z]\w*)+)", line):
         if not line.startswith("from") and not (wrapper.strongly_typed and names.endswith("FP16")):

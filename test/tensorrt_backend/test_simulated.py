@@ -11,7 +11,9 @@ import simulated_gpu
 from seg_ros import Segmenter
 from seg_ros.errors import SegRosError
 from seg_ros.files import cache_folder
-from seg_ros.runtime.tensorrt import backend, cuda, library
+from seg_ros.imaging.frame import Size
+from seg_ros.imaging.scenes import room_frame
+from seg_ros.runtime.tensorrt import api, backend, cuda
 
 if simulated_gpu.real.cudaGetDeviceCount()[0] == simulated_gpu.STATUS.cudaSuccess:
     pytest.skip("simulated addresses must not reach a real GPU", allow_module_level=True)
@@ -54,6 +56,18 @@ def test_a_frame_is_one_graph_launch_and_gives_the_right_labels(trt, street):
     assert np.mean(first.labels == expected.labels) > 0.995
     segmenter.close()
     assert not trt.gpu.alive
+
+
+def test_depth_goes_in_and_the_gate_comes_out(trt):
+    frame = room_frame(1, 2, Size(640, 480))
+    segmenter = Segmenter.load("dfe_nyuv2", "tensorrt", "fp16")
+    result, expected = (
+        segmenter.segment(frame),
+        Segmenter.load("dfe_nyuv2", "cpu", "fp32").segment(frame),
+    )
+    segmenter.close()
+    assert np.mean(result.labels == expected.labels) > 0.995
+    assert np.abs(result.gate.astype(int) - expected.gate).max() <= 2
 
 
 def test_the_cache_is_keyed_on_everything_an_engine_depends_on(trt, label):
@@ -115,9 +129,7 @@ def test_without_a_driver_the_real_bindings_give_the_reason(monkeypatch):
     monkeypatch.setitem(sys.modules, "tensorrt", simulated_gpu.tensorrt_rtx)
     with pytest.raises(SegRosError, match="older than 10"):
         backend.open_libraries()
-    monkeypatch.setattr(
-        backend, "OLDEST_VERSION", library.TensorRt(sys.modules["tensorrt"]).version
-    )
+    monkeypatch.setattr(backend, "OLDEST_VERSION", api.TensorRt(sys.modules["tensorrt"]).version)
     with pytest.raises(
         SegRosError, match=r"no usable GPU.*Valid choices on this machine: auto.*cpu"
     ):

@@ -10,11 +10,11 @@ from seg_ros.graph.variants import at_size
 from seg_ros.imaging.frame import Size
 from seg_ros.models.folder import ModelFolder
 from seg_ros.runtime.backend import choose_precision
+from seg_ros.runtime.tensorrt.api import OLDEST_VERSION, TensorRt, TensorRtError
 from seg_ros.runtime.tensorrt.cache import CachedPlan
 from seg_ros.runtime.tensorrt.check import WrongEngine, check_engine
 from seg_ros.runtime.tensorrt.cuda import Cuda, CudaError
 from seg_ros.runtime.tensorrt.engine import TensorRtEngine
-from seg_ros.runtime.tensorrt.library import OLDEST_VERSION, TensorRt, TensorRtError
 
 log = logging.getLogger(__name__)
 

@@ -7,8 +7,8 @@ from types import SimpleNamespace
 import numpy as np
 
 from seg_ros.graph.contract import Tensors
+from seg_ros.runtime.tensorrt.api import TensorRt
 from seg_ros.runtime.tensorrt.cuda import Buffer, Cuda, Stream
-from seg_ros.runtime.tensorrt.library import TensorRt
 
 # TensorRT's own `nptype` needs NumPy names that differ between versions.
 NUMPY_TYPES = {"UINT8": np.uint8, "FLOAT": np.float32}

@@ -1,5 +1,4 @@
 # The paper's network, for a GPU. It gives no recipe, so this is DeepLabv3+'s usual one.
-# For its larger variant, add network.arguments.backbone=resnet101.
 description: Rooms in 40 classes, from colour and depth, on two ResNet streams.
 licence: >-
   For non-commercial research use only. NYUv2 was labelled by Silberman, Hoiem, Kohli and Fergus, in

@@ -5,7 +5,7 @@ import numpy as np
 
 from seg_ros.errors import BadFrame
 from seg_ros.imaging.depth import sample_depth
-from seg_ros.imaging.frame import Depth, Size
+from seg_ros.imaging.frame import Depth
 from seg_ros.imaging.intrinsics import Floats, Lens
 
 STRIDE = 2  # of the depth pixels that make the first guess
@@ -55,7 +55,7 @@ def _nearest_surfaces(depth: Depth, depth_lens: Lens, lens: Lens, transform: Flo
     x, y, z = points + transform[:3, 3, None, None].astype(np.float32)
     x, y = x / z, y / z
     columns, rows = (each + 0.5 for each in lens.project(x, y))
-    width, height = Size(*lens.size)
+    width, height = lens.size
     inside = (
         (sparse > 0) & (z > 0) & (columns >= 0) & (columns < width) & (rows >= 0) & (rows < height)
     )

@@ -37,6 +37,11 @@ def usable_precisions(model: ModelFolder) -> list[Precision]:
     return [*usable, "int8"] if model.has_int8 else usable
 
 
+def preferred_precisions(model: ModelFolder) -> list[Precision]:
+    """The reduced precisions that are both fast here and possible for `model`, fastest first."""
+    return [each for each in fast_precisions() if each != "int8" or model.has_int8]
+
+
 class CpuBackend:
     name = "cpu"
 
@@ -48,14 +53,14 @@ class CpuBackend:
             raise BackendUnavailable(f"{error}; install it with 'pip install openvino'") from None
 
     def __init__(self, model: ModelFolder, precision: str) -> None:
-        usable, fast = usable_precisions(model), fast_precisions()
-        preferred = [each for each in fast if each in usable]
+        usable, preferred = usable_precisions(model), preferred_precisions(model)
         self.precision = choose_precision(precision, self.name, model, usable, preferred)
         self._graph = load_graph(model)
         floats = self.precision
         if self.precision == "int8":
             # Without VNNI, pairs of products are summed in 16 bits, which 8-bit weights overflow.
-            self._graph = with_int8(self._graph, model.int8_ranges(), 8 if "int8" in fast else 7)
+            bits = 8 if "int8" in preferred else 7
+            self._graph = with_int8(self._graph, model.int8_ranges(), bits)
             floats = "bf16" if "bf16" in preferred and model.card.keeps_accuracy("bf16") else "fp32"
         self._config = {
             "PERFORMANCE_HINT": "LATENCY",

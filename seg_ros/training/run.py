@@ -17,7 +17,7 @@ from seg_ros.models.card import ModelCard
 from seg_ros.models.folder import CARD_FILE, GRAPH_FILE, INT8_FILE, WEIGHTS_FILE, ModelFolder
 from seg_ros.networks.export import export_graph
 from seg_ros.networks.registry import ImageNetwork, build_network
-from seg_ros.runtime.cpu import CpuBackend, fast_precisions, usable_precisions
+from seg_ros.runtime.cpu import CpuBackend, preferred_precisions
 from seg_ros.runtime.eager import TorchBackend
 from seg_ros.runtime.segmenter import Segmenter, network_inputs
 from seg_ros.settings import to_yaml
@@ -86,8 +86,7 @@ def _write_model(
         write_atomically(folder.path / INT8_FILE, json.dumps(ranges, indent=0).encode())
 
     # INT8 comes last: what is left in floats beside it depends on BF16's score.
-    fast = [each for each in fast_precisions() if each in usable_precisions(folder)]
-    for precision in ("fp32", *reversed(fast)):
+    for precision in ("fp32", *reversed(preferred_precisions(folder))):
         miou = score(Segmenter(folder, CpuBackend(folder, precision)), validation).miou
         console.print(f"{precision}: val mIoU {miou:.2f}")
         scores = {**folder.card.validation_miou, precision: round(miou, 2)}

@@ -27,6 +27,7 @@
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-onnxruntime-pip</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-typer</exec_depend>
   <exec_depend>python3-yaml</exec_depend>

@@ -28,7 +28,15 @@ setup(
         *(line for line in lines if not line.startswith("#")),
     ],
     extras_require={
-        "train": ["torch>=2.9", "onnxscript", "safetensors", "timm>=1.0", "h5py", "scipy"]
+        "train": [
+            "torch>=2.9",
+            "onnxscript",
+            "safetensors",
+            "timm>=1.0",
+            "tensorboard",
+            "h5py",
+            "scipy",
+        ]
     },
     entry_points={
         "console_scripts": [

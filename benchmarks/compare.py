@@ -14,9 +14,8 @@ from through_topics import DEPTH_TOPIC, Measurement, measure
 
 from seg_ros.graph.storage import load_graph
 from seg_ros.graph.variants import with_full_size_logits
-from seg_ros.imaging.depth import resize_depth
 from seg_ros.imaging.frame import Frame, Size
-from seg_ros.imaging.resize import parse_size, resize_frame, round_size
+from seg_ros.imaging.resize import parse_size, resize_frame, resize_nearest, round_size
 from seg_ros.models.folder import DEFAULT_MODEL, open_model
 from seg_ros.ros.transport import use_dds_profile
 from seg_ros.sources.media import open_media, with_depth
@@ -52,7 +51,7 @@ def load_frames(options: argparse.Namespace, size: Size) -> list[Frame]:
     for frame in itertools.islice(source.frames, DISTINCT_FRAMES):
         if not isinstance(frame, Frame):
             raise frame
-        depth = None if frame.depth is None else resize_depth(frame.depth, size)
+        depth = None if frame.depth is None else resize_nearest(frame.depth, size)
         frames.append(Frame(resize_frame(frame.rgb, size), depth=depth))
     return frames
 

@@ -16,7 +16,13 @@ from seg_ros.sources.media import Source
 
 Save = Callable[[Segmentation], None]
 
-VIEW_SUFFIXES = {"mask": ".png", "overlay": ".jpg", "confidence": ".png", "gate": ".png"}
+VIEW_SUFFIXES = {
+    "mask": ".png",
+    "overlay": ".jpg",
+    "confidence": ".png",
+    "gate": ".png",
+    "edges": ".png",
+}
 
 
 def label_all(
@@ -64,6 +70,7 @@ def image_sink(
             "overlay": lambda: result.overlay(alpha),
             "confidence": lambda: result.confidence,
             "gate": lambda: result.gate,
+            "edges": lambda: result.edges,
         }
         for view in dict.fromkeys(views):
             path = path_of(view, result.frame.name)

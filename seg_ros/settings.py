@@ -1,6 +1,7 @@
 """Typed settings from YAML: recipes, model cards and parameter files all come through here."""
 
 import typing
+import unicodedata
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -43,6 +44,18 @@ def read_mapping(path: Path) -> dict[str, Any]:
     if not isinstance(content, dict):
         raise SegRosError(f"{path} must hold 'key: value' lines.")
     return content
+
+
+def read_lines(path: Path) -> list[tuple[int, str]]:
+    """Each line with its number, less blank ones and comments."""
+    try:
+        text = unicodedata.normalize("NFC", path.read_text("utf-8-sig"))
+    except OSError as error:
+        raise SegRosError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise SegRosError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    lines = enumerate(map(str.strip, text.splitlines()), start=1)
+    return [(number, line) for number, line in lines if line and not line.startswith("#")]
 
 
 def to_yaml(settings: msgspec.Struct) -> bytes:

@@ -2,12 +2,15 @@ import os
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
+from support import SMALL_PRESETS, train
 
 from seg_ros import Segmenter
 from seg_ros.imaging.frame import Size
 from seg_ros.imaging.image_files import write_image
+from seg_ros.imaging.scenes import room_frame
 from seg_ros.imaging.street import Street
 from seg_ros.models.folder import open_model
 
@@ -44,6 +47,29 @@ def street():
     rgb, labels = Street(1).render(2.0, Size(480, 360))
     rgb.flags.writeable = labels.flags.writeable = False
     return rgb, labels
+
+
+@pytest.fixture(scope="session")
+def rooms(tmp_path_factory):
+    """A `folder` data set of three rendered rooms with depth, labelled as floor, wall and other."""
+    root = tmp_path_factory.mktemp("rooms")
+    (root / "classes.txt").write_text("wall\nfloor\nother\n")
+    for number in range(3):
+        frame = room_frame(number, number, Size(128, 96))
+        write_image(root / "images" / f"{number}.png", frame.rgb)
+        write_image(root / "masks" / f"{number}.png", np.minimum(frame.true_labels, 2))
+        write_image(root / "depth" / f"{number}.png", (frame.depth * 1000).astype(np.uint16))
+    return root
+
+
+@pytest.fixture(scope="session", params=SMALL_PRESETS)
+def trained(request, rooms, tmp_path_factory):
+    """Each network's small preset, trained on two frames."""
+    pytest.importorskip("torch")
+    path = tmp_path_factory.mktemp("trained") / request.param
+    name, *settings = SMALL_PRESETS[request.param]
+    train(name, rooms, path, "dataset=folder", "steps=80", *settings)
+    return open_model(path)
 
 
 @pytest.fixture

@@ -4,6 +4,17 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 
+OFFLINE = ["network.arguments.pretrained=false", "network.arguments.frozen_stages=0"]
+SMALL_PRESETS = {
+    "dscm": ["dscm_camvid"],
+    "dfe": ["dfe_nyuv2", *OFFLINE],
+    "deeplab_dbb": ["deeplab_dbb_camvid", *OFFLINE],
+    "edge_segnet": ["edge_segnet_camvid", "learning_rate=0.01"],
+    "class_centre": ["class_centre_camvid", *OFFLINE, "network.arguments.backbone=resnet10t"],
+}
+TINY = ["input_size=[128, 96]", "augmentation.crop=[128, 96]", "batch_size=2"]
+TINY += ["augmentation.scale=[1, 1]"]
+
 
 def command(*words):
     return [sys.executable, "-m", "seg_ros", *map(str, words)]
@@ -26,3 +37,14 @@ def run(words, ok=True, **options):
 
 def cli(*words, ok=True):
     return run(command(*words), ok)
+
+
+def train(recipe, root, output, *settings):
+    """In this process, on tiny crops. Returns the network."""
+    from seg_ros.training import run as training
+    from seg_ros.training.processes import join_processes
+    from seg_ros.training.recipe import load_recipe
+
+    with join_processes() as processes:
+        loaded = load_recipe(recipe, [*TINY, *settings])
+        return training.train(loaded, Path(root), Path(output), "", False, processes)

@@ -1,18 +1,31 @@
 import numpy as np
 import pytest
+from support import SMALL_PRESETS
 
 torch = pytest.importorskip("torch")
 
+from torch._subclasses import FakeTensorMode
+
+from seg_ros import Segmenter
 from seg_ros.errors import SegRosError
+from seg_ros.evaluation.scoring import score
 from seg_ros.graph.reference import reference_session
+from seg_ros.graph.storage import load_graph
+from seg_ros.graph.variants import at_size
+from seg_ros.imaging.frame import Size
+from seg_ros.imaging.scenes import room_frame
 from seg_ros.models.card import NetworkSpec
 from seg_ros.networks.deformable import DeformableConv
 from seg_ros.networks.dscm import DscmBlock
 from seg_ros.networks.export import export_graph
 from seg_ros.networks.registry import NETWORKS, build_network
-from seg_ros.training.recipe import load_recipe
+from seg_ros.runtime.tensorrt.api import TensorRt
+from seg_ros.sources.registry import open_dataset
+from seg_ros.training.recipe import SHIPPED_RECIPES, load_recipe
 
-SMALL = {"dscm": "dscm_camvid", "dfe": "dfe_nyuv2"}
+DEIT = "{name: deit_tiny_distilled_patch16_224, depth: 4}"
+DINO = "{name: vit_small_patch14_reg4_dinov2, depth: 4}"
+IMAGE_CENTRES = "network.arguments.centres=image"
 
 
 def small_dfe(**arguments):
@@ -21,10 +34,10 @@ def small_dfe(**arguments):
     )
 
 
-def frames(batch=2):
-    depth = torch.rand(batch, 64, 96) * 4
+def frames(batch=2, multiple=32):
+    depth = torch.rand(batch, 2 * multiple, 3 * multiple) * 4
     return {
-        "image": torch.randint(0, 255, (batch, 64, 96, 3), dtype=torch.uint8),
+        "image": torch.randint(0, 255, (*depth.shape, 3), dtype=torch.uint8),
         "depth": depth * (depth > 1),
     }
 
@@ -55,19 +68,68 @@ def test_a_block_s_halves_see_different_distances():
     assert rows == [[8, 10, 12], [2, 10, 18]]
 
 
-@pytest.mark.parametrize("name", NETWORKS)
-def test_the_export_equals_torch_at_other_sizes(name):
+def test_every_network_has_a_small_preset_and_the_paper_s():
+    assert list(SMALL_PRESETS) == list(NETWORKS)
+    papers = [load_recipe(path.stem) for path in SHIPPED_RECIPES.glob("*_paper*")]
+    assert {recipe.network.name for recipe in papers} == set(NETWORKS)
+
+
+@pytest.mark.parametrize("path", sorted(SHIPPED_RECIPES.glob("*_paper*")), ids=lambda p: p.stem)
+def test_each_paper_s_preset_fits_its_crop(path):
+    recipe = load_recipe(path.stem)
+    with FakeTensorMode():  # shapes, without the arithmetic
+        network = build_network(recipe.network, 7)
+        network.add_training_parts(recipe.branch_blocks, recipe.edge_head)
+        shape = (2, *recipe.augmentation.crop[::-1])
+        assert not any(side % network.size_multiple for side in shape[1:])
+        logits = network(torch.zeros(*shape, 3), torch.zeros(shape))["logits"]
+    assert logits.shape[:2] == (2, 7)
+    assert shape[1] / logits.shape[2] == shape[2] / logits.shape[3] <= 16
+
+
+def test_every_network_learns_a_tiny_batch(trained, rooms):
+    scores = score(Segmenter.load(trained.path, "cpu"), open_dataset("folder", rooms, "train"))
+    assert scores.pixel_accuracy > 85
+    assert scores.miou > 70
+
+
+def test_every_export_agrees_with_torch(trained):
+    assert [(each.domain, each.version) for each in load_graph(trained).opset_import] == [("", 18)]
+    frame = room_frame(7, 1, Size(320, 192))  # neither the size it trained at, nor was traced at
+    exported, eager = (
+        Segmenter.load(trained.path, backend, "fp32", "320x192").segment(frame)
+        for backend in ("cpu", "torch")
+    )
+    assert len(np.unique(eager.labels)) == 3
+    assert np.mean(exported.labels == eager.labels) >= 0.999
+    np.testing.assert_allclose(exported.logits, eager.logits, atol=0.5)
+    sizes = [len(trained.read(name)) for name in ("model.onnx", "weights.safetensors")]
+    assert sizes[0] < 1.2 * sizes[1]  # both hold FP16 kernels
+
+
+@pytest.mark.parametrize(
+    "preset",
+    [
+        ["edge_segnet_camvid", "network.arguments.fusion=add"],
+        ["class_centre_camvid", f"network.arguments.backbone={DEIT}"],
+        ["class_centre_camvid", f"network.arguments.backbone={DINO}", IMAGE_CENTRES],
+    ],
+    ids=["added edges", "deit", "dinov2"],
+)
+def test_the_export_equals_torch_at_other_sizes(preset):
     torch.manual_seed(0)
-    network = build_network(load_recipe(SMALL[name]).network, 5).eval()
-    for parameter in network.parameters():  # parts that start at zero would hide their errors
-        if not parameter.any():
-            torch.nn.init.normal_(parameter, std=0.05)
+    network = build_network(load_recipe(preset[0], preset[1:]).network, 5).eval()
+    for values in (*network.parameters(), *network.buffers()):
+        if values.is_floating_point() and not values.any():  # zeros would hide their part's errors
+            torch.nn.init.normal_(values, std=0.05)
     graph = export_graph(network)
-    assert [(each.domain, each.version) for each in graph.opset_import] == [("", 18)]
-    inputs = {value.name: frames(3)[value.name] for value in graph.graph.input}
+    given = frames(3, network.size_multiple)
+    inputs = {value.name: given[value.name] for value in graph.graph.input}
     exported = reference_session(graph).run(None, {k: v.numpy() for k, v in inputs.items()})
     for actual, expected in zip(exported, network(**inputs).values(), strict=True):
         np.testing.assert_allclose(actual, expected.detach(), atol=1e-3)
+    size = Size.of(inputs["image"][0])
+    assert TensorRt(pytest.importorskip("tensorrt_rtx")).build(at_size(graph, size), fp16=True)
 
 
 def test_the_deformable_convolution_is_torchvision_s():

@@ -61,4 +61,4 @@ def test_other_classes_are_an_error_and_not_a_score(small_camvid, model_copy):
 def test_a_flawed_data_set_names_the_file(small_camvid, name, image, message):
     write_image(small_camvid / name, image.astype(np.uint8))
     with pytest.raises(SegRosError, match=message):
-        open_dataset("camvid", small_camvid, "test").check()
+        list(open_dataset("camvid", small_camvid, "test"))

@@ -1,33 +1,38 @@
+import os
+import socket
 import subprocess
+import sys
 import time
+from contextlib import closing
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import cli, command
+from support import ROOT, SMALL_PRESETS, TINY, cli, command, run, train
 
 torch = pytest.importorskip("torch")
+
+from safetensors import safe_open
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from seg_ros import Segmenter
 from seg_ros.errors import SegRosError
 from seg_ros.evaluation.scoring import score
 from seg_ros.imaging.frame import Frame, Size
-from seg_ros.imaging.image_files import write_image
-from seg_ros.imaging.scenes import room_frame
-from seg_ros.networks.registry import build_network
+from seg_ros.imaging.resize import resized
+from seg_ros.models.folder import open_model
+from seg_ros.networks.registry import build_network, read_weights
 from seg_ros.sources.registry import open_dataset
+from seg_ros.sources.survey import survey
+from seg_ros.training import frame_cache
+from seg_ros.training import run as training
 from seg_ros.training.augment import random_crop
-from seg_ros.training.loop import fit
-from seg_ros.training.losses import SegmentationLoss
+from seg_ros.training.losses import SegmentationLoss, edge_loss, edges_of
+from seg_ros.training.monitor import Monitor
 from seg_ros.training.recipe import SHIPPED_RECIPES, Augmentation, Loss, load_recipe
-
-TINY = [
-    "input_size=[160, 120]",
-    "augmentation.crop=[96, 96]",
-    "network.arguments.blocks=[0, 0, 2]",
-    "batch_size=4",
-]
+from seg_ros.training.schedule import phases
+from seg_ros.training.state import RunState
 
 
 @given(st.integers(0, 1000))
@@ -36,7 +41,7 @@ def test_crops_keep_labels_on_their_pixels(seed):
     labels = np.kron(rng.integers(0, 2, (6, 8)), np.ones((20, 20))).astype(np.uint8)
     rgb = np.dstack([labels * 255] * 3)
     frame = Frame(rgb, "", labels, labels.astype(np.float32))
-    crop = random_crop(frame, Size(160, 120), Augmentation((96, 96)), 2, rng)
+    crop = random_crop(frame, Augmentation((96, 96)), 2, rng)
     cropped = crop.true_labels
     assert crop.depth[crop.rgb[..., 0] > 200].all()
     assert not crop.depth[crop.rgb[..., 0] < 50].any()
@@ -56,30 +61,159 @@ def test_the_loss_is_torch_s_weighted_cross_entropy_plus_dice():
     hard = torch.nn.functional.one_hot(labels[labels != 255])
     dice = 1 - (2 * (soft * hard).sum(0) / (soft + hard).sum(0)).mean()
     criterion = SegmentationLoss(Loss(dice=0.5), weights)
-    assert criterion(logits, labels).item() == pytest.approx((entropy + dice / 2).item())
-    assert criterion(logits, torch.full_like(labels, 255)) == 0
+    assert criterion({"logits": logits}, labels).item() == pytest.approx(
+        (entropy + dice / 2).item()
+    )
+    assert criterion({"logits": logits}, torch.full_like(labels, 255)) == 0
 
 
-@pytest.mark.parametrize("optimizer", ["muon", "adamw", "sgd"])
-def test_a_resumed_run_ends_with_the_same_weights(small_camvid, tmp_path, optimizer):
-    settings = ["steps=6", "validate_every=3", f"optimizer={optimizer}"]
-    recipe = load_recipe("dscm_camvid", [*TINY, *settings])
+def test_hard_example_mining_averages_the_worst_pixels():
+    torch.manual_seed(0)
+    logits, labels = torch.randn(2, 3, 5, 5), torch.randint(0, 3, (2, 5, 5))
+    labels[:, 0] = 255
+    each = torch.nn.functional.cross_entropy(logits, labels, ignore_index=255, reduction="none")
+    criterion = SegmentationLoss(Loss(dice=0, hardest=0.25), torch.ones(3))
+    torch.testing.assert_close(
+        criterion({"logits": logits}, labels), each.ravel().topk(10)[0].mean()
+    )
+    assert criterion({"logits": logits}, torch.full_like(labels, 255)) == 0
 
-    def train(checkpoint, validate=lambda: 0.0, seed=0):
-        torch.manual_seed(seed)
-        network = build_network(recipe.network, 11)
-        fit(network, recipe, open_dataset("camvid", small_camvid, "train"), checkpoint, validate)
-        return network.state_dict()
 
-    with pytest.raises(ZeroDivisionError):
-        train(tmp_path / "stopped", lambda: 1 / 0)
-    torch.testing.assert_close(train(tmp_path / "stopped", seed=1), train(tmp_path / "whole"))
+def test_edges_lie_between_classes_and_not_around_void():
+    labels = torch.tensor([[[0, 0, 1, 1, 255], [0, 0, 1, 1, 255], [2, 0, 1, 1, 1]]])
+    expected = [[[0, 1, 1, 0, 0], [1, 1, 1, 0, 0], [1, 1, 1, 0, 0]]]
+    assert edges_of(labels).int().tolist() == expected
+    sure = 40 * torch.tensor(expected)[:, None] - 20.0
+    assert edge_loss(sure, labels) < 1e-6
+    assert edge_loss(torch.full_like(sure, -20), labels) == pytest.approx(10)
+
+
+@given(st.integers(1, 60), st.floats(0, 1))
+def test_the_phases_cover_each_step_and_each_sample_once(steps, share):
+    start = f"frozen_start={{share: {share}, batch_size: 3, learning_rate: 0.5}}"
+    recipe = load_recipe("deeplab_dbb_camvid", [f"steps={steps}", start])
+    plan = [(phase, step) for phase in phases(recipe) for step in phase.steps]
+    assert [step for _, step in plan] == list(range(steps))
+    samples = [number for phase, step in plan for number in phase.samples(step)]
+    assert samples == list(range(len(samples)))
+    assert all(0 < phase.learning_rate(step, recipe) <= phase.peak_rate for phase, step in plan)
+
+
+@pytest.fixture
+def unexported(monkeypatch):
+    """Exporting takes far longer than a few steps."""
+    monkeypatch.setattr(training, "write_model", lambda *_: None)
+
+
+@pytest.mark.parametrize(
+    "preset",
+    [
+        ["dscm_camvid", "edge_head=true", "branch_blocks=true", "weight_average=0.9"],
+        ["dscm_camvid", "optimizer=adamw", "loss.hardest=0.5"],
+        [*SMALL_PRESETS["class_centre"], "optimizer=sgd", "frozen_start.share=0.7"],
+        [*SMALL_PRESETS["deeplab_dbb"], "frozen_start.share=0.3"],
+    ],
+    ids=["parts", "adamw", "stopped frozen", "stopped thawed"],
+)
+def test_a_resumed_run_ends_with_the_same_weights(
+    small_camvid, tmp_path, monkeypatch, unexported, preset
+):
+    def weights(name):
+        settings = [*preset[1:], "steps=6", "validate_every=3"]
+        return train(preset[0], small_camvid, tmp_path / name, *settings).state_dict()
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Monitor, "validate", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            weights("stopped")
+    with safe_open(tmp_path / "stopped" / "checkpoint.safetensors", "pt") as file:
+        assert file.metadata()["step"] == "3"
+    torch.testing.assert_close(weights("stopped"), weights("whole"))
+
+
+@pytest.mark.parametrize("share", [1, 0.5])
+def test_a_frozen_start_trains_only_the_decoder(rooms, tmp_path, unexported, share):
+    name, *settings = SMALL_PRESETS["deeplab_dbb"]
+    settings += ["dataset=folder", "steps=2", f"frozen_start.share={share}"]
+    after = train(name, rooms, tmp_path, *settings).network
+    torch.manual_seed(0)
+    before = build_network(load_recipe(name, settings).network, 3).network
+    stems = (network.backbone.body.conv_stem.weight for network in (before, after))
+    assert torch.equal(*stems) == (share == 1)
+    assert not torch.equal(before.classifier.weight, after.classifier.weight)
+
+
+def test_the_average_follows_the_weights():
+    recipe = load_recipe("dscm_camvid", ["weight_average=0.75"])
+    state = RunState(build_network(recipe.network, 2), recipe)
+    state.steps_done = 100
+    for value in (0, 8, 8):
+        state.network.network.classifier.bias.data.fill_(value)
+        state.step(0)
+    assert state.best.network.classifier.bias.tolist() == [3.5, 3.5]
+
+
+@pytest.mark.parametrize("same_classes", [True, False])
+def test_fine_tuning_keeps_all_but_the_classifier(
+    small_camvid, rooms, tmp_path, unexported, same_classes
+):
+    root, dataset = (small_camvid, "camvid") if same_classes else (rooms, "folder")
+    settings = [f"dataset={dataset}", "steps=1", "learning_rate=1e-9"]
+    tuned = dict(train("dscm_folder", root, tmp_path, *settings).named_parameters())
+    shipped = read_weights(open_model("dscm_camvid").path / "weights.safetensors")
+    changed = [
+        name
+        for name, values in tuned.items()
+        if values.shape != shipped[name].shape or (values - shipped[name]).abs().max() > 1e-6
+    ]
+    assert changed == [f"network.classify.1.{n}" for n in ("weight", "bias") if not same_classes]
+
+
+def test_fine_tuning_needs_the_same_network():
+    assert load_recipe("dscm_folder", ["start_from=dfe_nyuv2"]).network.name == "dfe"
+    with pytest.raises(SegRosError, match="dscm_camvid is a dscm, not a dfe"):
+        load_recipe("dfe_nyuv2", ["start_from=dscm_camvid"])
+
+
+def test_two_processes_end_with_the_same_weights_and_memory(rooms, tmp_path):
+    name, *settings = SMALL_PRESETS["class_centre"]
+    settings += ["dataset=folder", "steps=6", "batch_size=4", "frozen_start.share=0.5"]
+    script = tmp_path / "each.py"
+    script.write_text(
+        "import os, safetensors.torch, support\n"
+        f"network = support.train({name!r}, {str(rooms)!r}, 'model', *{settings!r})\n"
+        "state = {name: each.contiguous() for name, each in network.state_dict().items()}\n"
+        "safetensors.torch.save_file(state, os.environ['RANK'])\n"
+    )
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
+    variables = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "PYTHONPATH": str(ROOT / "test")}
+    address = ["--master-addr=127.0.0.1", f"--master-port={port}"]
+    assert "in 2 processes" in run([*torchrun, *address, script], cwd=tmp_path, env=variables)
+    first, second = (read_weights(tmp_path / rank) for rank in "01")
+    torch.testing.assert_close(first, second, rtol=0, atol=0)
+    assert first["network.memory.centres"].any()
+    saved = read_weights(tmp_path / "model" / "weights.safetensors")
+    assert torch.equal(saved["network.memory.centres"], first["network.memory.centres"])
+
+
+def test_frames_come_back_from_the_cache_and_past_its_limit(rooms, tmp_path, monkeypatch):
+    monkeypatch.setattr(frame_cache, "MAX_BYTES", 30_000)
+    dataset = open_dataset("folder", rooms, "test")
+    with closing(frame_cache.FrameCache(dataset, Size(64, 48), tmp_path)) as cache:
+        survey(dataset, cache.add)
+        assert len(cache._stored) == 1
+        for index, frame in enumerate(dataset):
+            np.testing.assert_equal(vars(cache.frame(index)), vars(resized(frame, Size(64, 48))))
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_killed_command_resumes_and_ends_with_a_model(small_camvid, tmp_path):
     output = tmp_path / "my model"
     words = ["train", "dscm_camvid", "--root", small_camvid, "-o", output, *TINY]
-    words += ["steps=90", "validate_every=30"]
+    words += ["steps=90", "validate_every=30", "network.arguments.blocks=[0, 0, 2]"]
     with subprocess.Popen(command(*words)) as process:
         while process.poll() is None and not (output / "checkpoint.safetensors").exists():
             time.sleep(0.02)
@@ -93,24 +227,10 @@ def test_a_killed_command_resumes_and_ends_with_a_model(small_camvid, tmp_path):
     assert scores.miou == pytest.approx(segmenter.model.card.validation_miou["fp32"], abs=0.01)
     assert "already exists" in cli(*words, ok=False)
 
-
-def test_dfe_trains_on_depth_and_ends_with_a_model(tmp_path):
-    for number in range(4):
-        frame = room_frame(number, number, Size(128, 96))
-        depth = (frame.depth * 1000).astype(np.uint16)
-        for name, image in (
-            ("rgb", frame.rgb),
-            ("depth", depth),
-            ("labels_40", frame.true_labels + 1),
-        ):
-            write_image(tmp_path / "train" / name / f"{number}.png", image)
-    settings = ["network.arguments.pretrained=false", "network.arguments.frozen_stages=0"]
-    settings += ["input_size=[128, 96]", "augmentation.crop=[96, 96]", "batch_size=4", "steps=60"]
-    cli("train", "dfe_nyuv2", "--root", tmp_path, "-o", tmp_path / "model", *settings)
-    segmenter = Segmenter.load(tmp_path / "model", "cpu")
-    assert segmenter.model.card.uses_depth
-    assert not segmenter.model.has_int8
-    assert score(segmenter, open_dataset("nyuv2", tmp_path, "train")).pixel_accuracy > 65
+    events = EventAccumulator(str(output / "tensorboard")).Reload()
+    assert [event.step for event in events.Scalars("train/loss")] == list(range(10, 91, 10))
+    assert events.Scalars("val/mIoU")[-1].value == pytest.approx(scores.miou, abs=0.5)
+    assert events.Images("prediction and labels/0")[-1].width == 960
 
 
 @pytest.mark.parametrize("path", sorted(SHIPPED_RECIPES.iterdir()), ids=lambda path: path.stem)

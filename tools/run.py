@@ -26,7 +26,14 @@ def needed_groups(words: list[str]) -> list[str]:
     if words[0] in ("test", "pytest", "ruff", "mypy"):
         return ["train", "test"]
     line = f" {' '.join(words)} "
-    signs = (" seg_ros train ", " backend:=torch ", " --backend torch ", " --backend=torch ")
+    signs = (
+        " seg_ros train ",
+        " torchrun ",
+        " tensorboard ",
+        " backend:=torch ",
+        " --backend torch ",
+        " --backend=torch ",
+    )
     return ["train"] if any(sign in line for sign in signs) else []
 
 

@@ -7,7 +7,9 @@ from seg_ros.cli import options
 
 
 def evaluate(
-    dataset: Annotated[str, Option(help="camvid, nyuv2 or sunrgbd.")],
+    dataset: Annotated[
+        str, Option(help="camvid, nyuv2, sunrgbd, cityscapes, pascal_context or folder.")
+    ],
     root: options.Root,
     split: Annotated[str, Option(help="train, val or test.")] = "test",
     json: Annotated[Path | None, Option(help="Also write the scores to this file.")] = None,

@@ -14,7 +14,7 @@ def predict(
         str | None, Option(help="images or video. By default, what the output's name suggests.")
     ] = None,
     views: Annotated[
-        str, Option(help="For images: any of mask, overlay, confidence and gate, with commas.")
+        str, Option(help="For images, with commas: mask, overlay, confidence, gate, edges.")
     ] = "mask,overlay",
     depth: Annotated[
         Path | None, Option(help="Aligned depth: a file, or a folder with the images' names.")

@@ -18,17 +18,23 @@ def train(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Train a model. Repeat the command to resume after a stop."""
+    from seg_ros.models.folder import open_model
     from seg_ros.training.recipe import load_recipe
 
     loaded = load_recipe(recipe, settings or [])
-    if not all(map(find_spec, ("torch", "onnxscript", "safetensors", "timm"))):
+    if not all(map(find_spec, ("torch", "onnxscript", "safetensors", "timm", "tensorboard"))):
         raise SegRosError("Training needs the 'train' extra: in a clone, pip install '.[train]'.")
     from seg_ros.training import run
+    from seg_ros.training.processes import join_processes
 
     keep_freed_memory(megabytes=2000)
 
     # The model's card keeps the command, less the paths of this machine.
     words = ["seg_ros", "train", Path(recipe).name, "--root", "DIR", "-o", output.resolve().name]
-    folder = run.train(loaded, root, output, shlex.join([*words, *(settings or [])]), overwrite)
-    argument = shlex.quote(f"model:={folder.path.absolute()}")
-    print(f"Done. Run it with: ros2 launch seg_ros realtime.launch.py {argument}")
+    command = shlex.join([*words, *(settings or [])])
+    with join_processes() as processes:
+        run.train(loaded, root, output, command, overwrite, processes)
+    if processes.is_first:
+        launch = "rgbd" if open_model(output.absolute()).card.uses_depth else "realtime"
+        argument = shlex.quote(f"model:={output.absolute()}")
+        print(f"Done. Run it with: ros2 launch seg_ros {launch}.launch.py {argument}")

@@ -10,6 +10,7 @@ IMAGE = "image"  # uint8 RGB, N x H x W x 3
 DEPTH = "depth"  # float32 metres, N x H x W, 0 where invalid; only if the network uses depth
 LOGITS = "logits"  # float32, N x classes x h x w, at the network's own stride
 GATE = "gate"  # float32, N x 1 x h x w: how much depth was let in; only from networks that choose
+EDGES = "edges"  # float32, N x 1 x h x w: the chance of a class boundary; only from some networks
 
 # From opset 20, older TensorRT parsers silently misread GridSample's mode.
 OPSET = 18

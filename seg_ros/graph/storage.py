@@ -3,24 +3,38 @@
 import numpy as np
 import onnx
 from google.protobuf.message import DecodeError
+from onnx.helper import make_node
 
 from seg_ros.errors import SegRosError
-from seg_ros.graph.contract import DEPTH, IMAGE, LOGITS
+from seg_ros.graph.contract import DEPTH, IMAGE, LOGITS, Tensors
 from seg_ros.graph.editing import constants, rebuilt
 from seg_ros.models.folder import GRAPH_FILE, ModelFolder
 
 PACKED = "_fp16"
+GAIN = "_gain"
 
 
-def pack(model: onnx.ModelProto) -> bytes:
-    values, casts = constants(model), []
+def pack(model: onnx.ModelProto, unfolded: Tensors) -> bytes:
+    """`unfolded` has FP16 kernels by name, as they were before a batch norm was folded in.
+
+    Storing those, with a gain for each channel, avoids rounding a second time.
+    """
+    values, unpacking = constants(model), []
     kernels = {node.input[1] for node in model.graph.node if node.op_type == "Conv"}
     for name in sorted(kernels & values.keys()):
-        if np.abs(values[name]).max() < np.finfo(np.float16).max:
-            values[name + PACKED] = values.pop(name).astype(np.float16)
-            to_float = onnx.TensorProto.FLOAT
-            casts.append(onnx.helper.make_node("Cast", [name + PACKED], [name], to=to_float))
-    return bytes(rebuilt(model, [*casts, *model.graph.node], values).SerializeToString())
+        kernel = values.pop(name)
+        base = unfolded.get(name, kernel).astype(np.float32)
+        sums = (np.sum(each * base, (1, 2, 3), keepdims=True) for each in (kernel, base))
+        gain = next(sums) / np.maximum(next(sums), 1e-30)
+        if not np.allclose(base.astype(np.float16) * gain, kernel, rtol=1e-4, atol=1e-7):
+            values[name] = kernel
+            continue
+        values |= {name + PACKED: base.astype(np.float16), name + GAIN: gain}
+        unpacking += [
+            make_node("Cast", [name + PACKED], [f"{name}_cast"], to=onnx.TensorProto.FLOAT),
+            make_node("Mul", [f"{name}_cast", name + GAIN], [name]),
+        ]
+    return bytes(rebuilt(model, [*unpacking, *model.graph.node], values).SerializeToString())
 
 
 def load_graph(folder: ModelFolder) -> onnx.ModelProto:
@@ -46,6 +60,8 @@ def load_graph(folder: ModelFolder) -> onnx.ModelProto:
     for node in model.graph.node:
         if node.op_type == "Cast" and node.input[0].endswith(PACKED) and node.input[0] in values:
             values[node.output[0]] = values[node.input[0]].astype(np.float32)
+        elif node.op_type == "Mul" and node.input[1].endswith(GAIN) and {*node.input} <= {*values}:
+            values[node.output[0]] = values[node.input[0]] * values[node.input[1]]
         else:
             nodes.append(node)
     return rebuilt(model, nodes, values)

@@ -43,17 +43,6 @@ def read_depth(path: Path, scale: float | None = None) -> Depth:
         raise BadFrame(f"Cannot use {path}. {error}") from None
 
 
-def resize_depth(depth: Depth, size: Size) -> Depth:
-    """The nearest sample: quick, and never a blend of two surfaces or of one and a hole."""
-    if Size.of(depth) == size:
-        return depth
-    rows, columns = (
-        (2 * np.arange(new) + 1) * old // (2 * new)
-        for new, old in zip(size[::-1], depth.shape, strict=True)
-    )
-    return depth.take(rows, 0).take(columns, 1)
-
-
 def at_common_precision(depth: Depth) -> Depth:
     """Only the detail that millimetres and compressedDepth both keep: at worst, 5 mm at 10 m.
 

@@ -1,6 +1,8 @@
 """Finding, reading and writing image files."""
 
 import re
+import unicodedata
+from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
@@ -13,20 +15,30 @@ from seg_ros.imaging.frame import Pixels, Size, check_frame_size
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
 
 
-def images_by_stem(folder: Path) -> dict[str, Path]:
-    """The folder's images in natural order: frame9 before frame10."""
+def images_by_stem(folder: Path, nested: bool = False) -> dict[str, Path]:
+    """The folder's images in natural order: frame9 before frame10.
+
+    With `nested`, those in its subfolders too, as `subfolder/stem`.
+    """
     images: dict[str, Path] = {}
-    for path in sorted(folder.iterdir(), key=_natural_key):
-        is_image = path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".")
-        if is_image and images.setdefault(path.stem, path) != path:
-            raise SegRosError(f"{images[path.stem]} and {path} share a name. Rename one.")
+    for path in sorted(_visible_files(folder, nested), key=_natural_key):
+        # macOS and Linux tools spell one accented name in different ways.
+        stem = unicodedata.normalize("NFC", path.relative_to(folder).with_suffix("").as_posix())
+        if path.suffix.lower() in IMAGE_SUFFIXES and images.setdefault(stem, path) != path:
+            raise SegRosError(f"{images[stem]} and {path} share a name. Rename one.")
     if not images:
         raise SegRosError(f"{folder} holds no images ({', '.join(IMAGE_SUFFIXES)}).")
     return images
 
 
+def _visible_files(folder: Path, nested: bool) -> Iterator[Path]:
+    for path in folder.iterdir():
+        if not path.name.startswith("."):
+            yield from _visible_files(path, nested) if nested and path.is_dir() else [path]
+
+
 def _natural_key(path: Path) -> list[str | int]:
-    parts = re.split(r"(\d+)", path.name)
+    parts = re.split(r"(\d+)", str(path))
     return [int(part) if index % 2 else part for index, part in enumerate(parts)]
 
 

@@ -2,12 +2,14 @@
 
 import math
 import re
+from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from seg_ros.errors import SegRosError
-from seg_ros.imaging.frame import Pixels, Size
+from seg_ros.imaging.frame import Frame, Pixels, Size
 
 INPUT_SIDES = range(16, 4097)
 
@@ -50,3 +52,22 @@ def resize_frame(rgb: Pixels, size: Size) -> Pixels:
             flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
             return cv2.warpAffine(rgb, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
     return rgb if Size.of(rgb) == size else cv2.resize(rgb, size)
+
+
+def resize_nearest(values: NDArray[Any], size: Size) -> NDArray[Any]:
+    """For labels and depth: never a blend of two classes, two surfaces, or one and a hole."""
+    if Size.of(values) == size:
+        return values
+    rows, columns = (
+        (2 * np.arange(new) + 1) * old // (2 * new)
+        for new, old in zip(size[::-1], values.shape, strict=True)
+    )
+    return values.take(rows, 0).take(columns, 1)
+
+
+def resized(frame: Frame, size: Size) -> Frame:
+    labels, depth = (
+        None if each is None else resize_nearest(each, size)
+        for each in (frame.true_labels, frame.depth)
+    )
+    return Frame(resize_frame(frame.rgb, size), frame.name, labels, depth)

@@ -30,6 +30,7 @@ class ModelCard(msgspec.Struct, frozen=True, kw_only=True):
     command: str = ""
     network: NetworkSpec
     uses_depth: bool = False
+    finds_edges: bool = False
     input_size: tuple[Side, Side]
     size_multiple: Annotated[int, Meta(ge=1, le=256)]
     classes: Annotated[list[LabelClass], Meta(min_length=1, max_length=255)]

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from torch import Tensor, nn
 
@@ -16,34 +16,72 @@ STAGES = 4
 BackboneChoice = str | dict[str, Any]  # a timm name, or `name` with arguments for timm
 
 
-class Backbone(nn.Module):
+class Encoder(nn.Module):
+    """A backbone. If it is `pretrained`, a recipe can slow or freeze it."""
+
+    pretrained: bool
+
+
+def pretrained_encoders(network: nn.Module) -> list[Encoder]:
+    return [each for each in network.modules() if isinstance(each, Encoder) and each.pretrained]
+
+
+def _timm() -> Any:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    import timm
+
+    logging.getLogger("timm").setLevel(logging.ERROR)  # it warns of the unused classifier
+    return timm
+
+
+class Request(NamedTuple):
+    """A model to ask `timm` for."""
+
+    name: str
+    pretrained: bool
+    options: dict[str, Any]
+
+    @classmethod
+    def of(cls, choice: BackboneChoice) -> "Request":
+        options: dict[str, Any] = {"name": choice} if isinstance(choice, str) else dict(choice)
+        name = options.pop("name", "")
+        if not _timm().is_model(name):
+            raise ValueError(f"timm has no model '{name}'; timm.list_models() lists them")
+        return cls(name, options.pop("pretrained", True), options)
+
+    @property
+    def family(self) -> str:
+        return _timm().models.model_entrypoint(self.name).__module__.rpartition(".")[2]
+
+    def create(self, download: bool, **more: Any) -> Any:
+        name, options = self.name, self.options | more
+        try:
+            return _timm().create_model(name, download and self.pretrained, **options)
+        except (AssertionError, TypeError) as error:
+            raise ValueError(f"timm cannot make '{name}' with {options}: {error!r}") from None
+        except (OSError, RuntimeError) as error:
+            raise SegRosError(f"Cannot get the weights of '{name}' from timm: {error}") from None
+
+
+class Backbone(Encoder):
     body: Any
+    size_multiple = 32
 
     def __init__(
         self, choice: BackboneChoice, pretrained: bool, output_stride: int = 32, frozen: int = 0
     ) -> None:
         """The first `frozen` stages keep their weights and statistics while the rest trains."""
         super().__init__()
-        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-        import timm
-
-        logging.getLogger("timm").setLevel(logging.ERROR)  # it warns of the unused classifier
-
-        options: dict[str, Any] = {"name": choice} if isinstance(choice, str) else dict(choice)
-        name = options.pop("name", "")
-        self.pretrained = options.pop("pretrained", True)
-        if not timm.is_model(name):
-            raise ValueError(f"timm has no model '{name}'; timm.list_models() lists them")
-        options |= {} if output_stride == 32 else {"output_stride": output_stride}
-        options |= {"features_only": True, "out_indices": tuple(range(-STAGES, 0))}
-        try:
-            self.body = timm.create_model(name, pretrained and self.pretrained, **options)
-        except (AssertionError, TypeError) as error:
-            raise ValueError(f"timm cannot make '{name}' with {options}: {error!r}") from None
-        except (OSError, RuntimeError) as error:
-            raise SegRosError(f"Cannot get the weights of '{name}' from timm: {error}") from None
+        request = Request.of(choice)
+        name, self.pretrained = request.name, request.pretrained
+        dilated = {} if output_stride == 32 else {"output_stride": output_stride}
+        last_stages = tuple(range(-STAGES, 0))
+        self.body = request.create(
+            pretrained, features_only=True, out_indices=last_stages, **dilated
+        )
         self.channels: list[int] = self.body.feature_info.channels()
-        if self.body.feature_info.reduction()[:3] != [4, 8, 16]:
+        self.strides = [min(each, output_stride) for each in self.body.feature_info.reduction()]
+        if self.strides[:3] != [4, 8, min(16, output_stride)]:
             raise ValueError(f"'{name}' has no stages at 1/4, 1/8 and 1/16 size")
         modules = dict(self.body.named_modules())
         # timm flattens some containers when it wraps a model for its features.

@@ -1,6 +1,7 @@
 """The DeepLabv3+ decoder (Chen, Zhu, Papandreou, Schroff and Adam)."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
@@ -46,14 +47,20 @@ class DeepLabDecoder(nn.Module):
         width: int,
         rates: Sequence[int],
         separable: bool,
+        refine_widths: Sequence[int] = (),
     ) -> None:
+        """With `refine_widths`, dense convolutions of those widths join the two sizes."""
         super().__init__()
         detail = min(48, width // 4)
         self.aspp = Aspp(deep, width, rates, separable)
         self.detail = conv_bn_relu(shallow, detail)
-        self.refine = spatial_conv(width + detail, width, 1, separable)
+        widths = [width + detail, *(refine_widths or [width])]
+        convs = (
+            spatial_conv(*pair, 1, separable and not refine_widths) for pair in pairwise(widths)
+        )
+        self.refine = nn.Sequential(*(layer for conv in convs for layer in conv))
         self.dropout = nn.Dropout2d(0.1)
-        self.classify = nn.Conv2d(width, classes, 1)
+        self.classify = nn.Conv2d(widths[-1], classes, 1)
 
     def forward(self, deep: Tensor, shallow: Tensor) -> Tensor:
         context = resized_like(self.dropout(self.aspp(deep)), shallow)

@@ -11,6 +11,7 @@ from seg_ros.networks.blocks import conv_bn_relu, global_average, resized_like
 from seg_ros.networks.deeplab import DeepLabDecoder
 from seg_ros.networks.deformable import TAPS, DeformableConv
 from seg_ros.networks.depth_encoding import encode_depth
+from seg_ros.networks.network import Network
 
 OFFSET_SOURCES = ("fused", "colour", "none")
 
@@ -84,7 +85,7 @@ class DfeModule(nn.Module):
         return fused + self.deform(colour, fused if self._guided_by_depth else colour), fused, gate
 
 
-class Dfe(nn.Module):
+class Dfe(Network):
     """Normalised colour and depth in metres in; logits and the mean gate at 1/4 size out.
 
     The defaults are the paper's. Its ablations are `select`, `offsets_from` and `fusions`, the
@@ -123,6 +124,10 @@ class Dfe(nn.Module):
             self.depth_backbone = Backbone(depth_backbone or backbone, pretrained, output_stride)
             for pair in list(zip(channels, self.depth_backbone.channels, strict=True))[:fusions]:
                 self.fusions.append(DfeModule(*pair, select, offsets_from, deformable_reduction))
+
+    @property
+    def classifier(self) -> nn.Module:
+        return self.decoder.classify
 
     def forward(self, image: Tensor, depth: Tensor | None = None) -> dict[str, Tensor]:
         depth_stages = [] if depth is None else self.depth_backbone(encode_depth(depth))

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from seg_ros.graph.contract import LOGITS
 from seg_ros.networks.blocks import conv_bn_relu, global_average
+from seg_ros.networks.network import Network
 
 DILATION_PAIRS = ((1, 2), (2, 4), (4, 8), (8, 16))
 
@@ -75,14 +76,13 @@ class SpatialAttention(nn.Module):
         return features * torch.sigmoid(self.conv(summary))
 
 
-class Dscm(nn.Module):
+class Dscm(Network):
     """Normalised N x 3 x H x W in, logits at 1/8 size out.
 
     The three switches are the paper's ablations.
     """
 
     size_multiple = 8
-    uses_depth = False
 
     def __init__(
         self,
@@ -115,6 +115,10 @@ class Dscm(nn.Module):
         self.context = nn.Conv2d(width, width, 1) if global_pool else None
         self.fuse = conv_bn_relu(width, width)
         self.classify = nn.Sequential(nn.Dropout2d(0.05), nn.Conv2d(width, classes, 1))
+
+    @property
+    def classifier(self) -> nn.Module:
+        return self.classify[-1]
 
     def forward(self, image: Tensor) -> dict[str, Tensor]:
         features = self.encoder(image)

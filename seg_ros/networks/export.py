@@ -1,6 +1,5 @@
 """A torch network as the ONNX graph that a model folder stores."""
 
-import copy
 import logging
 import warnings
 
@@ -21,7 +20,7 @@ def export_graph(network: ImageNetwork) -> onnx.ModelProto:
     if network.uses_depth:
         inputs[DEPTH] = torch.ones(shape)
     sides = {0: Dim("batch"), 1: multiple * Dim("rows", min=2), 2: multiple * Dim("columns", min=2)}
-    plain = copy.deepcopy(network).cpu().eval().to(memory_format=torch.contiguous_format)
+    plain = network.for_inference().cpu().to(memory_format=torch.contiguous_format)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")

@@ -1,9 +1,10 @@
 """Networks by name, and the wrapper that gives each the model folder's input."""
 
+import copy
 import inspect
+import textwrap
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import torch
 from safetensors import SafetensorError
@@ -12,10 +13,23 @@ from torch import Tensor, nn
 
 from seg_ros.errors import SegRosError, check_choice
 from seg_ros.models.card import NetworkSpec
+from seg_ros.networks.blocks import conv_bn_relu
+from seg_ros.networks.branch_block import add_branch_blocks, fold_branch_blocks
+from seg_ros.networks.class_centre import ClassCentre
+from seg_ros.networks.deeplab_dbb import DeepLabDbb
 from seg_ros.networks.dfe import Dfe
 from seg_ros.networks.dscm import Dscm
+from seg_ros.networks.edge_segnet import EdgeSegNet
+from seg_ros.networks.network import EDGE_LOGITS, Network
 
-NETWORKS: dict[str, Callable[..., nn.Module]] = {"dscm": Dscm, "dfe": Dfe}
+NETWORKS: dict[str, Callable[..., Network]] = {
+    "dscm": Dscm,
+    "dfe": Dfe,
+    "deeplab_dbb": DeepLabDbb,
+    "edge_segnet": EdgeSegNet,
+    "class_centre": ClassCentre,
+}
+EDGE_HEAD_WIDTH = 16
 
 MEAN = (0.485, 0.456, 0.406)
 STD = (0.229, 0.224, 0.225)
@@ -27,9 +41,10 @@ class ImageNetwork(nn.Module):
     mean: Tensor
     gain: Tensor
 
-    def __init__(self, network: Any) -> None:
+    def __init__(self, network: Network) -> None:
         super().__init__()
         self.network = network
+        self.edge_head: nn.Module | None = None
         self.size_multiple: int = network.size_multiple
         self.uses_depth: bool = network.uses_depth
         self.register_buffer("mean", 255 * torch.tensor(MEAN).view(1, 3, 1, 1), persistent=False)
@@ -39,23 +54,55 @@ class ImageNetwork(nn.Module):
         # TensorRT takes uint8 only as far as the first cast.
         colour = (image.float().permute(0, 3, 1, 2) - self.mean) * self.gain
         inputs = (colour, depth) if self.uses_depth else (colour,)
-        return dict(self.network(*inputs))
+        if self.edge_head is None or not self.training:
+            return dict(self.network(*inputs))
+        features: list[Tensor] = []
+        with self.network.classifier.register_forward_pre_hook(lambda _, x: features.extend(x)):
+            outputs = self.network(*inputs)
+        return {**outputs, EDGE_LOGITS: self.edge_head(*features)}
+
+    def add_training_parts(self, branch_blocks: bool | None, edge_head: bool) -> None:
+        """`None` leaves branch blocks to the network. `for_inference` takes both away again."""
+        wanted = self.network.trains_with_branch_blocks if branch_blocks is None else branch_blocks
+        if wanted and not add_branch_blocks(self.network):
+            raise SegRosError("branch_blocks needs dense convolutions outside the backbone.")
+        if edge_head and not self.network.finds_edges:
+            width = self.network.classifier.get_parameter("weight").shape[1]
+            self.edge_head = nn.Sequential(
+                conv_bn_relu(width, EDGE_HEAD_WIDTH, 3), nn.Conv2d(EDGE_HEAD_WIDTH, 1, 1)
+            )
+        self.to(memory_format=torch.channels_last)
+
+    def for_inference(self) -> "ImageNetwork":
+        """A copy with the same outputs, its branch blocks folded and its edge head dropped."""
+        plain = copy.deepcopy(self).eval()
+        plain.edge_head = None
+        fold_branch_blocks(plain.network)
+        return plain
 
     def stored_weights(self) -> bytes:
-        """The weights as safetensors. Statistics stay FP32: a variance can overflow FP16."""
-        parameters = dict(self.named_parameters())
+        """As safetensors, with FP16 kernels. Vectors are small, and a variance could overflow."""
+        kernels = {name for name, value in self.named_parameters() if value.ndim > 1}
         return save(
             {
-                name: (value.half() if name in parameters else value).contiguous().cpu()
+                name: (value.half() if name in kernels else value).contiguous().cpu()
                 for name, value in self.state_dict().items()
             }
         )
 
-    def load_weights(self, path: Path) -> None:
+    def load_weights(self, weights: dict[str, Tensor], origin: Path) -> None:
         try:
-            self.load_state_dict(load_file(path))
-        except (OSError, SafetensorError, RuntimeError) as error:
-            raise SegRosError(f"Cannot load the weights in {path}: {error}") from None
+            self.load_state_dict(weights)
+        except RuntimeError as error:
+            problem = textwrap.shorten(str(error), 400)
+            raise SegRosError(f"The weights in {origin} do not fit: {problem}") from None
+
+
+def read_weights(path: Path) -> dict[str, Tensor]:
+    try:
+        return load_file(path)
+    except (OSError, SafetensorError) as error:
+        raise SegRosError(f"Cannot load the weights in {path}: {error}") from None
 
 
 def build_network(spec: NetworkSpec, classes: int, pretrained: bool = False) -> ImageNetwork:

@@ -39,8 +39,8 @@ class SegmentationNode(LifecycleNode):
                 settings.model, settings.backend, settings.precision, settings.input_size
             )
             for name, topics in self._camera_settings.items():
-                classes, with_depth = self._segmenter.class_names, bool(topics.depth_topic)
-                self._outputs[name] = Outputs(self, name, settings, classes, with_depth)
+                card, with_depth = self._segmenter.model.card, bool(topics.depth_topic)
+                self._outputs[name] = Outputs(self, name, settings, card, with_depth)
         except Exception as error:  # rclpy would swallow it without a word
             self.get_logger().error(str(error) if isinstance(error, SegRosError) else repr(error))
             self.on_cleanup(state)

@@ -10,8 +10,10 @@ from std_msgs.msg import Header
 from vision_msgs.msg import LabelInfo
 
 from seg_ros.errors import check_choice
+from seg_ros.graph.contract import EDGES, GATE
 from seg_ros.imaging.cloud import Bounds, points_of_classes
 from seg_ros.imaging.intrinsics import Lens
+from seg_ros.models.card import ModelCard
 from seg_ros.parameters import Parameters
 from seg_ros.ros import qos
 from seg_ros.ros.conversions import (
@@ -29,6 +31,7 @@ PER_FRAME_TOPICS = {
     "overlay": Image,
     "overlay/compressed": CompressedImage,
     "camera_info": CameraInfo,
+    "edges": Image,
     "gate": Image,
     "points": PointCloud2,
     "obstacles": PointCloud2,
@@ -52,9 +55,10 @@ class Outputs:
         node: Node,
         camera: str,
         parameters: Parameters,
-        class_names: Sequence[str],
+        card: ModelCard,
         with_depth: bool,
     ) -> None:
+        class_names = card.class_names
         self._obstacles = obstacle_table(parameters.obstacle_classes, class_names)
         self._node, self._parameters = node, parameters
         prefix = f"~/{camera}/" if camera else "~/"
@@ -62,7 +66,7 @@ class Outputs:
         self._publishers = {
             name: node.create_publisher(kind, prefix + name, profile)
             for name, kind in PER_FRAME_TOPICS.items()
-            if with_depth or name not in DEPTH_TOPICS
+            if (with_depth or name not in DEPTH_TOPICS) and (card.finds_edges or name != EDGES)
         }
         self._label_info = node.create_publisher(LabelInfo, prefix + "label_info", qos.LATCHED)
         header = Header(stamp=node.get_clock().now().to_msg())
@@ -87,8 +91,9 @@ class Outputs:
                 publishers["overlay/compressed"].publish(jpeg)
         if "confidence" in wanted:
             publishers["confidence"].publish(image_message(result.confidence, header, "mono8"))
-        if "gate" in wanted and result.has_gate:
-            publishers["gate"].publish(image_message(result.gate, header, "mono8"))
+        for extra in wanted & {GATE, EDGES}:
+            if result.has(extra):
+                publishers[extra].publish(image_message(getattr(result, extra), header, "mono8"))
 
     def publish_clouds(
         self, result: Segmentation, header: Header, lens: Lens, bounds: Bounds

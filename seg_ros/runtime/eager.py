@@ -33,12 +33,13 @@ class TorchBackend:
         """`network` stands in for the folder's weights, so that training can validate."""
         import torch
 
-        from seg_ros.networks.registry import build_network
+        from seg_ros.networks.registry import build_network, read_weights
 
         self._device = "cuda" if torch.cuda.is_available() else "cpu"
         if network is None:
             network = build_network(model.card.network, len(model.card.classes))
-            network.load_weights(model.path / WEIGHTS_FILE)
+            path = model.path / WEIGHTS_FILE
+            network.load_weights(read_weights(path), path)
             network.to(self._device).eval()
         self._network = network
         fast: list[Precision] = ["fp16", "bf16"] if self._device == "cuda" else []

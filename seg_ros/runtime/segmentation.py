@@ -5,7 +5,7 @@ from functools import cached_property
 import cv2
 
 from seg_ros.errors import SegRosError
-from seg_ros.graph.contract import GATE, LOGITS, Tensors
+from seg_ros.graph.contract import EDGES, GATE, LOGITS, Tensors
 from seg_ros.imaging.cloud import Bounds, Cloud, labelled_cloud
 from seg_ros.imaging.frame import Frame, Logits, Pixels, Size
 from seg_ros.imaging.intrinsics import Lens
@@ -34,17 +34,24 @@ class Segmentation:
         """H x W uint8: the top probability x 255."""
         return upsample_confidence(self.logits, self.size)
 
-    @property
-    def has_gate(self) -> bool:
-        return GATE in self._outputs
+    def has(self, extra: str) -> bool:
+        """Whether the model gives `gate` or `edges`."""
+        return extra in self._outputs
 
     @cached_property
     def gate(self) -> Pixels:
         """H x W uint8: how much depth the network let in, from 0 for none to 255 for all."""
-        if not self.has_gate:
-            raise SegRosError("This model has no depth gate. dfe_nyuv2 has one.")
-        levels = cv2.convertScaleAbs(self._outputs[GATE][0, 0], alpha=255)
-        return cv2.resize(levels, self.size)
+        return self._as_bytes(GATE, "This model has no depth gate. dfe_nyuv2 has one.")
+
+    @cached_property
+    def edges(self) -> Pixels:
+        """H x W uint8: how surely a pixel lies on a boundary between classes, from 0 to 255."""
+        return self._as_bytes(EDGES, "This model gives no edges. An edge_segnet does.")
+
+    def _as_bytes(self, extra: str, if_missing: str) -> Pixels:
+        if not self.has(extra):
+            raise SegRosError(if_missing)
+        return cv2.resize(cv2.convertScaleAbs(self._outputs[extra][0, 0], alpha=255), self.size)
 
     def overlay(self, alpha: float = DEFAULT_ALPHA) -> Pixels:
         """H x W x 3 uint8 RGB: the class colours over the frame, `alpha` of the way."""

@@ -10,10 +10,16 @@ from numpy.typing import NDArray
 
 from seg_ros.errors import BadFrame, SegRosError
 from seg_ros.graph.contract import DEPTH, IMAGE, LOGITS, Tensors
-from seg_ros.imaging.depth import at_common_precision, resize_depth, to_metres
+from seg_ros.imaging.depth import at_common_precision, to_metres
 from seg_ros.imaging.frame import Frame, Pixels, Size, check_frame_size, check_same_view
 from seg_ros.imaging.overlay import make_palette
-from seg_ros.imaging.resize import network_size, parse_size, resize_frame, round_size
+from seg_ros.imaging.resize import (
+    network_size,
+    parse_size,
+    resize_frame,
+    resize_nearest,
+    round_size,
+)
 from seg_ros.models.card import ModelCard
 from seg_ros.models.folder import DEFAULT_MODEL, ModelFolder, open_model
 from seg_ros.runtime.backend import Backend, Engine
@@ -31,7 +37,7 @@ def network_inputs(frame: Frame, card: ModelCard, size: Size | None = None) -> T
     inputs = {IMAGE: resize_frame(frame.rgb, size)[None]}
     if card.uses_depth:
         depth = np.zeros((1, 1), np.float32) if frame.depth is None else frame.depth
-        inputs[DEPTH] = at_common_precision(resize_depth(depth, size))[None]
+        inputs[DEPTH] = at_common_precision(resize_nearest(depth, size))[None]
     return inputs
 
 

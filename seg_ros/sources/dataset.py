@@ -46,10 +46,9 @@ class Dataset:
     def has_depth(self) -> bool:
         return all(sample.depth for sample in self.samples)
 
-    def check(self) -> None:
-        """Read every file, so that a bad one stops a run now and not an hour into it."""
-        for index in range(len(self)):
-            self.frame(index)
+    def spread(self, count: int) -> Iterator[Frame]:
+        """At most `count` frames, evenly spaced."""
+        return map(self.frame, np.unique(np.linspace(0, len(self) - 1, count).astype(int)))
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -103,13 +102,18 @@ def pair_by_stem(*folders: Path) -> list[tuple[Path, ...]]:
     return [tuple(listing[stem] for listing in listings) for stem in listings[0]]
 
 
-def held_out(samples: Sequence[Sample], split: str) -> list[Sample]:
+def refuse_private_test(name: str, split: str) -> None:
+    if split == "test":
+        raise SegRosError(f"The test labels of {name} are not public. Use --split val.")
+
+
+def held_out(samples: Sequence[Sample], split: str, period: int = 12) -> list[Sample]:
     """`train` or `val`, for a data set that has only a training split.
 
-    Every twelfth run of four frames validates. Runs, because neighbours often show one room.
+    One in `period` runs of four frames validates. Runs, because neighbours often show one room.
     """
     run = 4 if len(samples) >= 48 else 1
-    period = min(12, len(samples) // run)
+    period = min(period, len(samples) // run)
     return [
         sample
         for index, sample in enumerate(samples)

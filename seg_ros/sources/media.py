@@ -1,6 +1,7 @@
 """Images, folders, videos and cameras, as frames."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -30,16 +31,21 @@ def with_depth(source: Source, path: Path, scale: float | None) -> Source:
         raise SegRosError(f"{path} does not exist.")
     if not path.is_dir() and source.count != 1:
         raise SegRosError(f"Several frames need a folder of depth images, and {path} is a file.")
-    files = images_by_stem(path) if path.is_dir() else {source.files[0].stem: path}
+    files = (
+        images_by_stem(path)
+        if path.is_dir()
+        else {unicodedata.normalize("NFC", source.files[0].stem): path}
+    )
 
     def add(frame: Frame | BadFrame) -> Frame | BadFrame:
         if isinstance(frame, BadFrame):
             return frame
-        if frame.name not in files:
+        name = unicodedata.normalize("NFC", frame.name)
+        if name not in files:
             return BadFrame(f"{path} has no depth image named {frame.name}.")
         try:
-            depth = read_depth(files[frame.name], scale)
-            check_same_view(str(files[frame.name]), Size.of(depth), "its image", Size.of(frame.rgb))
+            depth = read_depth(files[name], scale)
+            check_same_view(str(files[name]), Size.of(depth), "its image", Size.of(frame.rgb))
         except BadFrame as error:
             return error
         return replace(frame, depth=depth)

@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 
 from seg_ros.imaging.frame import UNLABELLED, Frame, Pixels, Size
-from seg_ros.imaging.resize import resize_frame
 from seg_ros.training.recipe import Augmentation
 
 PADDING_COLOUR = (124, 116, 104)
@@ -14,12 +13,12 @@ LUMA = np.array([0.299, 0.587, 0.114])
 
 
 def random_crop(
-    frame: Frame, base: Size, settings: Augmentation, label_stride: int, rng: np.random.Generator
+    frame: Frame, settings: Augmentation, label_stride: int, rng: np.random.Generator
 ) -> Frame:
-    """Scale about `base`, flip and crop. The labels come out `label_stride` times smaller."""
+    """Scale, flip and crop. The labels come out `label_stride` times smaller."""
     crop = Size(*settings.crop)
     scale = math.exp(rng.uniform(*np.log(settings.scale)))
-    scaled = np.array(base) * scale
+    scaled = np.array(Size.of(frame.rgb)) * scale
     spare = scaled - crop
     # Drawing past the ends and clipping shows the frame's edges about as often as its middle.
     origin = spare * np.clip(rng.uniform(-0.15, 1.15, 2), 0, 1)
@@ -36,7 +35,7 @@ def random_crop(
         return cv2.flip(warped, 1) if mirrored else warped
 
     assert frame.true_labels is not None
-    rgb = warp(resize_frame(frame.rgb, base), 1, cv2.INTER_LINEAR, PADDING_COLOUR)
+    rgb = warp(frame.rgb, 1, cv2.INTER_LINEAR, PADDING_COLOUR)
     labels = warp(frame.true_labels, label_stride, cv2.INTER_NEAREST, (UNLABELLED,))
     if frame.depth is None:
         return Frame(rgb, frame.name, labels)

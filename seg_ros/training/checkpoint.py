@@ -5,33 +5,24 @@ from pathlib import Path
 import msgspec
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
-from torch import Tensor, nn
+from torch import Tensor
 
 from seg_ros.errors import SegRosError
 from seg_ros.files import write_atomically
-from seg_ros.training.optimizer import Optimizer
 from seg_ros.training.recipe import Recipe
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
 FORMAT_VERSION = "1"
 
 
-def save_checkpoint(
-    path: Path, recipe: Recipe, step: int, network: nn.Module, optimizer: Optimizer
-) -> None:
-    parts = {"network": network.state_dict(), "optimizer": optimizer.state()}
-    tensors = {
-        f"{part}/{name}": value.contiguous().cpu()
-        for part, state in parts.items()
-        for name, value in state.items()
-    }
+def save_checkpoint(path: Path, recipe: Recipe, step: int, tensors: dict[str, Tensor]) -> None:
     recipe_json = msgspec.json.encode(recipe).decode()
     metadata = {"format": FORMAT_VERSION, "step": str(step), "recipe": recipe_json}
     write_atomically(path, save(tensors, metadata))
 
 
-def load_checkpoint(path: Path, recipe: Recipe, network: nn.Module, optimizer: Optimizer) -> int:
-    """Restore the run, and return how many steps it has done."""
+def load_checkpoint(path: Path, recipe: Recipe) -> tuple[int, dict[str, Tensor]]:
+    """How many steps the run has done, and its state."""
     try:
         with safe_open(path, "pt") as file:
             metadata = file.metadata() or {}
@@ -52,10 +43,4 @@ def load_checkpoint(path: Path, recipe: Recipe, network: nn.Module, optimizer: O
             f"{path} belongs to a run with another recipe ({'; '.join(changed)}). "
             "Repeat that run's command to resume it, or choose another output folder."
         )
-
-    def part(prefix: str) -> dict[str, Tensor]:
-        return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
-
-    network.load_state_dict(part("network/"))
-    optimizer.load_state(part("optimizer/"))
-    return int(metadata["step"])
+    return int(metadata["step"]), tensors

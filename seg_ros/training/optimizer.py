@@ -1,20 +1,14 @@
-"""The optimisers and their schedule."""
+"""The optimisers."""
 
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from seg_ros.networks.backbone import Backbone
+from seg_ros.networks.backbone import pretrained_encoders
 from seg_ros.training.recipe import Recipe
 
 MUON_MIN_SIDE = 32  # Muon is meant for hidden layers, not for a stem or a depthwise kernel
-
-
-def learning_rate(recipe: Recipe, step: int) -> float:
-    """Linear warm-up, then linear decay to zero."""
-    warmup_steps = max(recipe.warmup * recipe.steps, 1)
-    return recipe.learning_rate * min((step + 1) / warmup_steps, 1) * (1 - step / recipe.steps)
 
 
 def _as_matrix(tensor: Tensor) -> Tensor:
@@ -32,13 +26,12 @@ class Optimizer:
     """Muon takes only matrices, so it steps 2-D views of the kernels, beside AdamW for the rest."""
 
     def __init__(self, network: nn.Module, recipe: Recipe) -> None:
-        self._network, self._recipe = network, recipe
+        self._network = network
         self._kernels: list[tuple[Tensor, Tensor]] = []
         pretrained = {
             parameter
-            for module in network.modules()
-            if isinstance(module, Backbone) and module.pretrained
-            for parameter in module.parameters()
+            for encoder in pretrained_encoders(network)
+            for parameter in encoder.parameters()
         }
         groups: dict[_Group, list[Tensor]] = {}
         for parameter in network.parameters():
@@ -71,12 +64,12 @@ class Optimizer:
                 torch.optim.Muon(settings(muon=True), adjust_lr_fn="match_rms_adamw")
             )
 
-    def step(self, step: int) -> None:
+    def step(self, learning_rate: float) -> None:
         for kernel, matrix in self._kernels:
             matrix.grad = None if kernel.grad is None else _as_matrix(kernel.grad)
         for part in self._parts:
             for group in part.param_groups:
-                group["lr"] = group["share"] * learning_rate(self._recipe, step)
+                group["lr"] = group["share"] * learning_rate
             part.step()
         self._network.zero_grad()
 

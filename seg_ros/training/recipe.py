@@ -9,6 +9,7 @@ from msgspec import Meta
 
 from seg_ros.errors import SegRosError, unknown_choice
 from seg_ros.models.card import NetworkSpec, Side
+from seg_ros.models.folder import open_model
 from seg_ros.settings import convert, parse_yaml, read_mapping
 
 SHIPPED_RECIPES = Path(__file__).parent / "recipes"
@@ -41,7 +42,18 @@ class Augmentation(msgspec.Struct, frozen=True):
 class Loss(msgspec.Struct, frozen=True):
     class_balance: Share = 0.25
     dice: NonNegative = 0.5
+    hardest: Annotated[float, Meta(gt=0, le=1)] = 1.0
+    coarse: NonNegative = 0.4
+    edges: NonNegative = 1.0
     label_stride: Literal[1, 2, 4] = 2
+
+
+class FrozenStart(msgspec.Struct, frozen=True):
+    """A first phase in which pretrained backbones stand still. What is unset is the recipe's."""
+
+    share: Share = 0.0
+    learning_rate: Positive | None = None
+    batch_size: Count | None = None
 
 
 class Recipe(msgspec.Struct, frozen=True, kw_only=True):
@@ -64,6 +76,12 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     seed: Annotated[int, Meta(ge=0)] = 0
     augmentation: Augmentation = Augmentation()
     loss: Loss = Loss()
+    start_from: str = ""
+    branch_blocks: bool | None = None
+    edge_head: bool = False
+    schedule: Literal["linear", "cosine", "constant"] = "linear"
+    frozen_start: FrozenStart = FrozenStart()
+    weight_average: Annotated[float, Meta(ge=0, lt=1)] = 0.0
 
 
 def load_recipe(name_or_path: str, overrides: Sequence[str] = ()) -> Recipe:
@@ -72,9 +90,31 @@ def load_recipe(name_or_path: str, overrides: Sequence[str] = ()) -> Recipe:
     if not path.is_file():
         raise SegRosError(f"{unknown_choice('recipe', name_or_path, shipped)} Or give a YAML file.")
     values = read_mapping(path)
+    if name_or_path in shipped and f"dataset={values['dataset']}" not in overrides:
+        _forget_its_data_set(values, overrides)
     for override in overrides:
         _apply(override, values)
+    if values.get("start_from"):
+        _inherit_network(values)
     return convert(values, Recipe, f"Recipe {name_or_path}")
+
+
+def _forget_its_data_set(values: dict[str, Any], overrides: Sequence[str]) -> None:
+    """With other data, a shipped recipe's credits and rendered scenes would be wrong."""
+    if any(override.startswith("dataset=") for override in overrides):
+        values |= {"description": "", "licence": ""}
+        values.get("augmentation", {}).pop("rendered", None)
+
+
+def _inherit_network(values: dict[str, Any]) -> None:
+    """What the recipe leaves unsaid about the network is as in the model that it starts from."""
+    start, given = open_model(str(values["start_from"])), values.setdefault("network", {})
+    if not isinstance(given, dict) or not isinstance(given.get("arguments", {}), dict):
+        return  # `convert` says what is wrong with it
+    spec = start.card.network
+    if given.setdefault("name", spec.name) != spec.name:
+        raise SegRosError(f"start_from: {start.name} is a {spec.name}, not a {given['name']}.")
+    given["arguments"] = spec.arguments | given.get("arguments", {})
 
 
 def _apply(override: str, values: dict[str, Any]) -> None:

@@ -1,29 +1,36 @@
 """The endless stream of crops that a run trains on."""
 
+from functools import lru_cache
+
 import numpy as np
 import torch.utils.data
+from numpy.typing import NDArray
 
 from seg_ros.errors import SegRosError
 from seg_ros.graph.contract import DEPTH, IMAGE, Tensors
 from seg_ros.imaging.frame import Pixels, Size
-from seg_ros.imaging.resize import network_size
-from seg_ros.sources.dataset import Dataset
 from seg_ros.sources.synthetic import scene_labelled_in
 from seg_ros.training.augment import random_colour, random_crop, random_degradation
 from seg_ros.training.depth_sensor import simulate_sensor
+from seg_ros.training.frame_cache import FrameCache
 from seg_ros.training.recipe import Recipe
 
 FIRST_TRAINING_SCENE = 1000  # lower seeds are kept unseen, for the demo and for tests
 
 
+@lru_cache(maxsize=2)
+def _order(seed: int, epoch: int, count: int) -> NDArray[np.int64]:
+    return np.random.default_rng([seed, 1, epoch]).permutation(count)
+
+
 class Samples(torch.utils.data.Dataset[tuple[Tensors, Pixels]]):
     """Sample `n` depends only on `n` and the seed, so a resumed run sees what it would have."""
 
-    def __init__(self, dataset: Dataset, recipe: Recipe, with_depth: bool) -> None:
-        self._scene = scene_labelled_in(dataset.class_names)
+    def __init__(self, frames: FrameCache, recipe: Recipe, with_depth: bool) -> None:
+        self._scene = scene_labelled_in(frames.dataset.class_names)
         if recipe.augmentation.rendered and not self._scene:
             raise SegRosError("augmentation.rendered needs CamVid's or NYUv2's classes.")
-        self._dataset, self._recipe, self._with_depth = dataset, recipe, with_depth
+        self._frames, self._recipe, self._with_depth = frames, recipe, with_depth
 
     def __getitem__(self, number: int) -> tuple[Tensors, Pixels]:
         recipe, settings = self._recipe, self._recipe.augmentation
@@ -32,11 +39,10 @@ class Samples(torch.utils.data.Dataset[tuple[Tensors, Pixels]]):
         if rng.random() < settings.rendered and self._scene:
             frame = self._scene(FIRST_TRAINING_SCENE + number, rng.uniform(0, 60), trained)
         else:
-            epoch, position = divmod(number, len(self._dataset))
-            order = np.random.default_rng([recipe.seed, 1, epoch]).permutation(len(self._dataset))
-            frame = self._dataset.frame(int(order[position]))
-        base = network_size(Size.of(frame.rgb), trained, 1)
-        crop = random_crop(frame, base, settings, recipe.loss.label_stride, rng)
+            count = len(self._frames.dataset)
+            epoch, position = divmod(number, count)
+            frame = self._frames.frame(int(_order(recipe.seed, epoch, count)[position]))
+        crop = random_crop(frame, settings, recipe.loss.label_stride, rng)
         rgb = random_colour(crop.rgb, settings.colour, rng)
         inputs = {IMAGE: random_degradation(rgb, settings.degrade, rng)}
         if self._with_depth and crop.depth is not None:

@@ -9,6 +9,7 @@ from lifecycle_msgs.srv import ChangeState
 from ros_support import PATIENCE, ask, ask_rgb, call, grey, wait_for_log
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
+from seg_ros import Segmenter
 from seg_ros.evaluation.metrics import ConfusionMatrix
 from seg_ros.evaluation.scoring import score
 from seg_ros.imaging.frame import Size
@@ -24,7 +25,8 @@ TOPIC = "camera/image_raw"
 
 
 def test_every_output_is_right(launch, node, street, segmenter):
-    client = Client(node, TOPIC, [name for name in PER_FRAME_TOPICS if name not in DEPTH_TOPICS])
+    always = [name for name in PER_FRAME_TOPICS if name not in (*DEPTH_TOPICS, "edges")]
+    client = Client(node, TOPIC, always)
     # Calibrated at twice the size of the images.
     info = CameraInfo(
         width=960, height=720, k=[800.0, 0.0, 479.5, 0.0, 800.0, 359.5, 0.0, 0.0, 1.0]
@@ -46,6 +48,17 @@ def test_every_output_is_right(launch, node, street, segmenter):
     assert list(scaled.k) == [400, 0, 239.5, 0, 400, 179.5, 0, 0, 1]
     late = Client(node, "unused", [])
     assert late.wait_until(lambda: late.class_names == segmenter.class_names, PATIENCE)
+
+
+def test_every_network_runs_in_the_node(launch, node, trained, street):
+    expected = Segmenter.load(trained.path, "cpu")(street[0])
+    client = Client(node, TOPIC, ["mask", "edges"] if expected.has("edges") else ["mask"])
+    launch("backend:=cpu", f"model:={trained.path}")
+    outputs = ask_rgb(client, street[0])
+    assert np.array_equal(grey(outputs["mask"]), expected.labels)
+    assert bool(node.count_publishers("segmentation/edges")) == (trained.name == "edge_segnet")
+    if "edges" in outputs:
+        assert np.array_equal(grey(outputs["edges"]), expected.edges)
 
 
 def test_it_follows_a_camera_that_starts_later_and_changes(launch, node, street, segmenter):

@@ -56,6 +56,11 @@ def test_shipped_graphs_build_real_engines(builder, name, fp16):
     assert len(plan) > len(folder.read("model.onnx")) / 2
 
 
+def test_every_network_builds_a_real_engine(builder, trained):
+    size = Size(*(4 * trained.card.size_multiple,) * 2)
+    assert len(builder.build(at_size(load_graph(trained), size), fp16=True)) > 100_000
+
+
 def test_a_graph_that_does_not_parse_says_why(builder):
     graph = at_size(load_graph(open_model("dscm_camvid")), Size(64, 64))
     graph.graph.node.append(onnx.helper.make_node("NoSuchOperator", ["logits"], ["more"]))

@@ -1,0 +1,133 @@
+"""Attention to class centres that accumulate over the data set (Shi and Sun)."""
+
+import torch
+from torch import Tensor, distributed, nn
+from torch.nn import functional
+
+from seg_ros.graph.contract import LOGITS
+from seg_ros.networks.backbone import BackboneChoice
+from seg_ros.networks.blocks import conv_bn_relu, resized_like
+from seg_ros.networks.network import COARSE_LOGITS, Network
+from seg_ros.networks.transformer import any_backbone
+
+CENTRES = ("memory", "image")
+
+
+class CentreMemory(nn.Module):
+    """Several sub-centres for each class. They are a buffer, so no gradient reaches them."""
+
+    centres: Tensor
+
+    def __init__(self, classes: int, sub_centres: int, width: int, momentum: float) -> None:
+        super().__init__()
+        self._momentum = momentum
+        self.register_buffer("centres", torch.zeros(classes, sub_centres, width))
+
+    def nearest(self, centres: Tensor) -> Tensor:
+        """N x classes x width in; the most similar sub-centres out, as one-hot rows."""
+        # The length of the image's centre is the same for every candidate, so it can stay.
+        similarity = (centres[:, :, None] * functional.normalize(self.centres, dim=2)).sum(3)
+        choices = torch.arange(self.centres.shape[1], device=centres.device)
+        return (similarity.argmax(2, keepdim=True) == choices).to(self.centres.dtype)
+
+    def forward(self, centres: Tensor) -> Tensor:
+        return (self.nearest(centres)[..., None] * self.centres).sum(2)
+
+    @torch.no_grad()
+    def update(self, centres: Tensor, present: Tensor) -> None:
+        """Move each sub-centre toward the mean of the centres, in all processes, that chose it."""
+        # A sub-centre starts as a real centre: from a random start it would never be nearest.
+        empty = ~self.centres.any(2)
+        first_empty = empty & (empty.cumsum(1) == 1)
+        chosen = torch.where(empty.any(1, keepdim=True), first_empty, self.nearest(centres))
+        counted = functional.pad(centres.float(), (0, 1), value=1) * present[..., None]
+        totals = (chosen[..., None] * counted[:, :, None]).sum(0)
+        if distributed.is_initialized():
+            distributed.all_reduce(totals)
+        sums, counts = totals[..., :-1], totals[..., -1:]
+        step = torch.where(empty[..., None], 1, 1 - self._momentum) * (counts > 0)
+        self.centres.lerp_(sums / counts.clamp(min=1), step)
+
+
+class CentreAttention(nn.Module):
+    def __init__(self, width: int, key_width: int) -> None:
+        super().__init__()
+        self.query = nn.Conv2d(width, key_width, 1)
+        self.key, self.value = nn.Linear(width, key_width), nn.Linear(width, width)
+        self._scale = key_width**-0.5
+
+    def forward(self, features: Tensor, centres: Tensor) -> Tensor:
+        affinity = (self.key(centres) * self._scale) @ self.query(features).flatten(2)
+        context = self.value(centres).mT @ affinity.softmax(1)
+        return features + context.unflatten(2, features.shape[2:])
+
+
+class ClassCentre(Network):
+    """The defaults are the paper's. With `centres="image"` it has no memory, like OCRNet.
+
+    Logits have the last stage's size, or with `detail` the first's.
+    """
+
+    def __init__(
+        self,
+        classes: int,
+        backbone: BackboneChoice = "resnet101",
+        pretrained: bool = True,
+        output_stride: int = 8,
+        frozen_stages: int = 0,
+        centres: str = "memory",
+        sub_centres: int = 2,
+        momentum: float = 0.95,
+        width: int = 512,
+        stage_width: int = 128,
+        detail: bool = False,
+    ) -> None:
+        super().__init__()
+        if centres not in CENTRES or sub_centres < 1 or not 0 <= momentum < 1:
+            raise ValueError(
+                f"centres is one of {CENTRES}, sub_centres at least 1, and momentum from 0 to 1"
+            )
+        self.backbone = any_backbone(backbone, pretrained, output_stride, frozen_stages)
+        self.size_multiple = self.backbone.size_multiple
+        channels, strides = self.backbone.channels, self.backbone.strides
+        self._shrink = strides[-1] // strides[0]
+        self.project = nn.ModuleList(conv_bn_relu(each, stage_width) for each in channels)
+        self.coarse = nn.Conv2d(stage_width * len(channels), classes, 1)
+        self.narrow = conv_bn_relu(channels[-1], width)
+        self.memory = None
+        if centres == "memory":
+            self.memory = CentreMemory(classes, sub_centres, width, momentum)
+        self.attention = CentreAttention(width, width // 2)
+        head_width = 2 * stage_width
+        self.head = nn.Sequential(*conv_bn_relu(width, head_width, 3), nn.Dropout2d(0.1))
+        self.detail = None
+        if detail:
+            self.detail = conv_bn_relu(head_width + stage_width * len(channels), head_width)
+        self.classify = nn.Conv2d(head_width, classes, 1)
+
+    @property
+    def classifier(self) -> nn.Module:
+        return self.classify
+
+    def forward(self, image: Tensor) -> dict[str, Tensor]:
+        stages = self.backbone(image)
+        first, *others = (project(x) for project, x in zip(self.project, stages, strict=True))
+        pyramid = torch.cat([first, *(resized_like(each, first) for each in others)], 1)
+        coarse, features = self.coarse(pyramid), self.narrow(stages[-1])
+        head = self.head(self.attention(features, self._centres(coarse, features)))
+        if self.detail is not None:
+            head = self.detail(torch.cat([resized_like(head, pyramid), pyramid], 1))
+        return {LOGITS: self.classify(head)} | ({COARSE_LOGITS: coarse} if self.training else {})
+
+    def _centres(self, coarse: Tensor, features: Tensor) -> Tensor:
+        """N x classes x width."""
+        scores = functional.avg_pool2d(coarse, self._shrink).flatten(2)
+        centres = scores.softmax(2) @ features.flatten(2).mT
+        if self.memory is None:
+            return centres
+        if self.training:
+            # A softmax over positions gives a centre even to a class that is not in the image.
+            winners = coarse.argmax(1).flatten(1)
+            present = torch.zeros_like(scores[..., 0]).scatter_(1, winners, 1)
+            self.memory.update(centres, present)
+        return self.memory(centres)

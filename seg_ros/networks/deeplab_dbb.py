@@ -1,0 +1,44 @@
+"""DeepLabv3+ whose decoder trains as Diverse Branch Blocks (Li, Li and Wang)."""
+
+from collections.abc import Sequence
+
+from torch import Tensor, nn
+
+from seg_ros.graph.contract import LOGITS
+from seg_ros.networks.backbone import Backbone, BackboneChoice
+from seg_ros.networks.deeplab import DeepLabDecoder
+from seg_ros.networks.network import Network
+
+
+class DeepLabDbb(Network):
+    """Logits at 1/4 size. The defaults are the paper's."""
+
+    size_multiple = 32
+    trains_with_branch_blocks = True
+
+    def __init__(
+        self,
+        classes: int,
+        backbone: BackboneChoice = "resnet101",
+        pretrained: bool = True,
+        output_stride: int = 16,
+        frozen_stages: int = 0,
+        aspp_width: int = 256,
+        decoder_width: int = 256,
+        rates: Sequence[int] = (6, 12, 18),
+        separable_aspp: bool = False,
+    ) -> None:
+        super().__init__()
+        self.backbone = Backbone(backbone, pretrained, output_stride, frozen_stages)
+        shallow, *_, deep = self.backbone.channels
+        self.decoder = DeepLabDecoder(
+            deep, shallow, classes, aspp_width, rates, separable_aspp, [decoder_width] * 2
+        )
+
+    @property
+    def classifier(self) -> nn.Module:
+        return self.decoder.classify
+
+    def forward(self, image: Tensor) -> dict[str, Tensor]:
+        shallow, *_, deep = self.backbone(image)
+        return {LOGITS: self.decoder(deep, shallow)}

@@ -1,0 +1,129 @@
+"""Segmentation combined with edge detection (Wang, Hou, Zhao, Yu and Ma)."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from seg_ros.graph.contract import EDGES, LOGITS
+from seg_ros.networks.blocks import conv_bn_relu
+from seg_ros.networks.network import EDGE_LOGITS, Network
+from seg_ros.networks.unpooling import pool, unpool
+from seg_ros.networks.vgg import VGG16_DEPTHS, VGG16_WIDTHS, Vgg, start_from_imagenet
+
+FUSIONS = ("concatenate", "add", "none")
+
+
+def conv_chain(widths: Sequence[int]) -> nn.Sequential:
+    return nn.Sequential(*(conv_bn_relu(*pair, kernel=3) for pair in pairwise(widths)))
+
+
+def deconvolution(factor: int) -> nn.Module:
+    """A learnt upsampling of one channel, which starts as a bilinear one."""
+    if factor == 1:
+        return nn.Identity()
+    layer = nn.ConvTranspose2d(1, 1, 2 * factor, factor, factor // 2, bias=False)
+    ramp = 1 - (torch.arange(2 * factor) + 0.5 - factor).abs() / factor
+    layer.weight.data.copy_(torch.outer(ramp, ramp))
+    return layer
+
+
+class Rcf(nn.Module):
+    """Richer convolutional features (Liu, Cheng, Hu, Wang and Bai)."""
+
+    def __init__(self, widths: Sequence[int], depths: Sequence[int], stem_stride: int) -> None:
+        super().__init__()
+        self.encoder = Vgg(widths, depths, stem_stride, last_dilation=2)
+        self.taps = nn.ModuleList(
+            nn.ModuleList(nn.Conv2d(width, 1, 1) for _ in range(depth))
+            for width, depth in zip(widths, depths, strict=True)
+        )
+        self._pools = len(widths) - 2
+        factors = (2 ** min(stage, self._pools) for stage in range(len(widths)))
+        self.upsample = nn.ModuleList(map(deconvolution, factors))
+        self.fuse = nn.Conv2d(len(widths), 1, 1)
+        nn.init.constant_(self.fuse.weight, 1 / len(widths))
+
+    def forward(self, features: Tensor) -> Tensor:
+        """Edge logits: each stage's, and last their fusion."""
+        sides = []
+        for number, stage in enumerate(self.encoder.stages):
+            if 0 < number <= self._pools:
+                features = functional.max_pool2d(features, 2)
+            tapped = []
+            for layer, tap in zip(stage, self.taps[number].children(), strict=True):
+                features = layer(features)
+                tapped.append(tap(features))
+            sides.append(self.upsample[number](sum(tapped[1:], tapped[0])))
+        stacked = torch.cat(sides, 1)
+        return torch.cat([stacked, self.fuse(stacked)], 1)
+
+
+class SegNet(nn.Module):
+    """By Badrinarayanan, Kendall and Cipolla."""
+
+    def __init__(
+        self, classes: int, widths: Sequence[int], depths: Sequence[int], stem_stride: int
+    ) -> None:
+        super().__init__()
+        self.encoder = Vgg(widths, depths, stem_stride)
+        self.decoder = nn.ModuleList(
+            conv_chain([widths[stage]] * depths[stage] + [widths[stage - 1]] * (stage > 0))
+            for stage in reversed(range(len(widths)))
+        )
+        self.classify = nn.Conv2d(widths[0], classes, 3, padding=1)
+
+    def forward(self, features: Tensor) -> Tensor:
+        places = []
+        for stage in self.encoder.stages:
+            features, where = pool(stage(features))
+            places.append(where)
+        for stage in self.decoder:
+            features = stage(unpool(features, places.pop()))
+        return self.classify(features)
+
+
+class EdgeSegNet(Network):
+    """Logits and edges at 1 / `stem_stride` size. The defaults are the paper's."""
+
+    finds_edges = True
+
+    def __init__(
+        self,
+        classes: int,
+        fusion: str = "concatenate",
+        widths: Sequence[int] = VGG16_WIDTHS,
+        edge_widths: Sequence[int] = VGG16_WIDTHS,
+        depths: Sequence[int] = VGG16_DEPTHS,
+        fusion_widths: Sequence[int] = (64, 128, 256, 512),
+        stem_stride: int = 1,
+        pretrained: bool = True,
+    ) -> None:
+        super().__init__()
+        if fusion not in FUSIONS:
+            raise ValueError(f"fusion is one of {', '.join(FUSIONS)}")
+        if not 2 <= len(depths) == len(widths) == len(edge_widths):
+            raise ValueError("widths, edge_widths and depths need one number for each stage")
+        self.size_multiple = stem_stride * 2 ** len(widths)
+        self.segnet = SegNet(classes, widths, depths, stem_stride)
+        self.rcf = Rcf(edge_widths, depths, stem_stride)
+        if pretrained:
+            start_from_imagenet(self.segnet.encoder, self.rcf.encoder)
+        self._fusion = fusion
+        if fusion != "none":
+            self.fuse = conv_chain([classes + (fusion == "concatenate"), *fusion_widths])
+            self.classify = nn.Conv2d(fusion_widths[-1], classes, 1)
+
+    @property
+    def classifier(self) -> nn.Module:
+        return self.segnet.classify if self._fusion == "none" else self.classify
+
+    def forward(self, image: Tensor) -> dict[str, Tensor]:
+        logits, edge_logits = self.segnet(image), self.rcf(image)
+        edges = edge_logits[:, -1:].sigmoid()
+        if self._fusion != "none":
+            both = logits + edges if self._fusion == "add" else torch.cat([logits, edges], 1)
+            logits = self.classify(self.fuse(both))
+        return {LOGITS: logits} | ({EDGE_LOGITS: edge_logits} if self.training else {EDGES: edges})

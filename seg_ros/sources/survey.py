@@ -1,0 +1,51 @@
+"""One pass over a data set, so that every bad file is named now and not an hour into a run."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from seg_ros.console import progress_bar
+from seg_ros.errors import SegRosError
+from seg_ros.imaging.frame import Frame
+from seg_ros.sources.dataset import Dataset
+
+MAX_READERS = 8
+
+
+@dataclass(frozen=True)
+class Survey:
+    pixels: NDArray[np.int64]  # of each class
+    problems: list[str]
+    absent: list[str]  # the classes with no pixel
+
+
+def survey(dataset: Dataset, keep: Callable[[int, Frame], None] = lambda *_: None) -> Survey:
+    """`keep` is handed each good frame, from several threads."""
+    classes = len(dataset.classes)
+
+    def read(index: int) -> NDArray[np.int64] | str:
+        try:
+            frame = dataset.frame(index)
+        except SegRosError as error:
+            return str(error)
+        keep(index, frame)
+        assert frame.true_labels is not None
+        return np.bincount(frame.true_labels.ravel(), minlength=256)[:classes]
+
+    pixels, problems = np.zeros(classes, np.int64), []
+    with (
+        ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_READERS)) as pool,
+        progress_bar("checking", len(dataset)) as advance,
+    ):
+        for result in pool.map(read, range(len(dataset))):
+            if isinstance(result, str):
+                problems.append(result)
+            else:
+                pixels += result
+            advance("")
+    absent = [name for name, count in zip(dataset.class_names, pixels, strict=True) if not count]
+    return Survey(pixels, problems, absent)

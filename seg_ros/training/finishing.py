@@ -1,0 +1,52 @@
+"""From a trained network to a model folder."""
+
+import json
+
+import msgspec
+
+from seg_ros.console import console
+from seg_ros.evaluation.scoring import score
+from seg_ros.files import write_atomically
+from seg_ros.graph.int8 import calibrate
+from seg_ros.graph.storage import load_graph, pack
+from seg_ros.models.folder import CARD_FILE, GRAPH_FILE, INT8_FILE, WEIGHTS_FILE, ModelFolder
+from seg_ros.networks.export import export_graph
+from seg_ros.networks.registry import ImageNetwork, read_weights
+from seg_ros.runtime.cpu import CpuBackend, preferred_precisions
+from seg_ros.runtime.segmenter import Segmenter, network_inputs
+from seg_ros.settings import to_yaml
+from seg_ros.sources.dataset import Dataset
+
+CALIBRATION_FRAMES = 48
+MODEL_FILES = (CARD_FILE, GRAPH_FILE, INT8_FILE, WEIGHTS_FILE)
+
+
+def write_model(
+    folder: ModelFolder, network: ImageNetwork, calibration: Dataset | None, validation: Dataset
+) -> None:
+    console.print("Exporting, and scoring each precision.")
+    # The card goes first and returns last, so that a half-written folder is never a model.
+    for name in MODEL_FILES:
+        (folder.path / name).unlink(missing_ok=True)
+    write_atomically(folder.path / WEIGHTS_FILE, network.stored_weights())
+    # The graph comes from the rounded weights, so that the two agree.
+    rounded = read_weights(folder.path / WEIGHTS_FILE)
+    network.load_weights(rounded, folder.path)
+    kernels = {name: values.numpy() for name, values in rounded.items()}
+    write_atomically(folder.path / GRAPH_FILE, pack(export_graph(network), kernels))
+
+    if calibration:
+        frames = calibration.spread(CALIBRATION_FRAMES)
+        samples = (network_inputs(frame, folder.card) for frame in frames)
+        ranges = calibrate(load_graph(folder), samples)
+        write_atomically(folder.path / INT8_FILE, json.dumps(ranges, indent=0).encode())
+
+    # INT8 comes last: what is left in floats beside it depends on BF16's score.
+    for precision in ("fp32", *reversed(preferred_precisions(folder))):
+        miou = score(Segmenter(folder, CpuBackend(folder, precision)), validation).miou
+        console.print(f"{precision}: val mIoU {miou:.2f}")
+        scores = {**folder.card.validation_miou, precision: round(miou, 2)}
+        folder = ModelFolder(
+            folder.path, msgspec.structs.replace(folder.card, validation_miou=scores)
+        )
+    write_atomically(folder.path / CARD_FILE, to_yaml(folder.card))

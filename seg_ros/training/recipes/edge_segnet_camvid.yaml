@@ -1,0 +1,18 @@
+# About 15 minutes on two CPU cores that have BF16. The ablation is network.arguments.fusion=none.
+description: Road scenes in 11 classes, and their edges. Trained from scratch on CamVid's train split.
+licence: >-
+  CC BY-NC 4.0, for non-commercial use only. CamVid was labelled by Brostow, Fauqueur and Cipolla.
+network:
+  name: edge_segnet
+  arguments:
+    stem_stride: 2
+    widths: [16, 32, 64, 128]
+    edge_widths: [16, 16, 32, 32]
+    depths: [2, 2, 3, 3]
+    fusion_widths: [16, 16, 16, 32]
+dataset: camvid
+input_size: [480, 352]
+steps: 4000
+validate_every: 500
+augmentation:
+  crop: [352, 288]

@@ -1,0 +1,60 @@
+"""Everything that a training step changes."""
+
+from collections.abc import Sequence
+
+from torch import Tensor, nn
+from torch.optim.swa_utils import AveragedModel
+
+from seg_ros.networks.registry import ImageNetwork
+from seg_ros.training.optimizer import Optimizer
+from seg_ros.training.recipe import Recipe
+
+
+class RunState:
+    def __init__(self, network: ImageNetwork, recipe: Recipe) -> None:
+        self.network = network
+        self.optimizer = Optimizer(network, recipe)
+        self.steps_done = 0
+        self._decay = recipe.weight_average
+        self._modules: dict[str, nn.Module] = {"network": network}
+        self._average = None
+        if recipe.weight_average:
+            self._average = AveragedModel(network, multi_avg_fn=self._blend, use_buffers=True)
+            self._modules["average"] = self._average
+
+    @property
+    def best(self) -> ImageNetwork:
+        """The network to validate and to keep: the average of its weights, if there is one."""
+        network = self.network if self._average is None else self._average.module
+        assert isinstance(network, ImageNetwork)
+        return network
+
+    def step(self, learning_rate: float) -> None:
+        self.optimizer.step(learning_rate)
+        self.steps_done += 1
+        if self._average is not None:
+            self._average.update_parameters(self.network)
+
+    def _blend(self, averages: Sequence[Tensor], currents: Sequence[Tensor], _: object) -> None:
+        # A short memory at first, so that the random start does not linger in a short run.
+        decay = min(self._decay, self.steps_done / (self.steps_done + 9))
+        for average, current in zip(averages, currents, strict=True):
+            if average.is_floating_point():
+                average.lerp_(current, 1 - decay)
+
+    def tensors(self) -> dict[str, Tensor]:
+        parts = {name: module.state_dict() for name, module in self._modules.items()}
+        return {
+            f"{part}/{name}": value.contiguous().cpu()
+            for part, state in (parts | {"optimizer": self.optimizer.state()}).items()
+            for name, value in state.items()
+        }
+
+    def restore(self, steps_done: int, tensors: dict[str, Tensor]) -> None:
+        def part(prefix: str) -> dict[str, Tensor]:
+            return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
+
+        self.steps_done = steps_done
+        for name, module in self._modules.items():
+            module.load_state_dict(part(f"{name}/"))
+        self.optimizer.load_state(part("optimizer/"))

@@ -18,12 +18,15 @@
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>ros2launch</exec_depend>
+  <exec_depend>rosgraph_msgs</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
+  <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>tf2_ros_py</exec_depend>
   <exec_depend>vision_msgs</exec_depend>
 
-  <!-- msgspec, onnx and openvino have no rosdep key: requirements.txt installs them. -->
+  <!-- msgspec, onnx, openvino and rosbags have no rosdep key: requirements.txt installs them. -->
+  <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-onnxruntime-pip</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
@@ -38,7 +41,6 @@
   <test_depend>python3-psutil</test_depend>
   <test_depend>python3-pytest</test_depend>
   <test_depend>sensor_msgs_py</test_depend>
-  <test_depend>tf2_msgs</test_depend>
 
   <export>
     <build_type>ament_python</build_type>

@@ -14,6 +14,7 @@ setup(
     packages=find_packages(include=["seg_ros", "seg_ros.*"]),
     package_data={
         "seg_ros.models": ["*/*.yaml", "*/*.onnx", "*/*.json", "*/*.safetensors"],
+        "seg_ros.evaluation": ["page.html"],
         "seg_ros.training": ["recipes/*.yaml"],
     },
     data_files=[
@@ -28,6 +29,7 @@ setup(
         *(line for line in lines if not line.startswith("#")),
     ],
     extras_require={
+        "cluster": ["cryptography", "distributed"],
         "train": [
             "torch>=2.9",
             "onnxscript",
@@ -36,13 +38,14 @@ setup(
             "tensorboard",
             "h5py",
             "scipy",
-        ]
+        ],
     },
     entry_points={
         "console_scripts": [
             "seg_ros = seg_ros.cli.main:main",
             "segmentation_node = seg_ros.ros.process:segmentation_node",
             "demo_player = seg_ros.ros.process:demo_player",
+            "replay_player = seg_ros.ros.process:replay_player",
         ]
     },
 )

@@ -11,6 +11,8 @@
     # The size that the network sees, such as 1024x512. auto keeps the frame's aspect ratio.
     # The outputs have the camera's size either way.
     input_size: auto
+    # The most CPU threads that the network may use. 0 is every core.
+    threads: 0
 
     # Raw or compressed, and reliable or best effort, follow the publisher.
     image_topic: camera/image_raw

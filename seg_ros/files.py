@@ -1,6 +1,7 @@
 """Writing files safely."""
 
 import os
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,6 +22,18 @@ def atomic_path(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+@contextmanager
+def atomic_folder(path: Path, inside: str) -> Iterator[Path]:
+    """Yield `inside` a hidden folder. If the block succeeds, what it made there replaces `path`."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as hidden:
+        made = Path(hidden, "new", inside)
+        yield made
+        if path.is_dir():
+            path.rename(Path(hidden, "old"))
+        made.replace(path)
+
+
 def write_atomically(path: Path, content: bytes, durable: bool = True) -> None:
     """`durable` waits for the disk, so that a power cut cannot leave the file empty."""
     with atomic_path(path) as partial, partial.open("wb") as file:
@@ -35,6 +48,12 @@ def refuse_existing(
 ) -> None:
     if path.exists() and not overwrite:
         raise SegRosError(f"{path} already exists. {hint}")
+
+
+def fingerprint(path: Path) -> list[tuple[str, int, int]]:
+    """It changes when the file does, or any file in the folder."""
+    files = sorted(each for each in path.iterdir() if each.is_file()) if path.is_dir() else [path]
+    return [(ascii(f.resolve()), f.stat().st_size, f.stat().st_mtime_ns) for f in files]
 
 
 def cache_folder(name: str) -> Path:

@@ -14,7 +14,8 @@ import msgspec
 from msgspec import Meta
 
 from seg_ros.errors import SegRosError
-from seg_ros.models.folder import DEFAULT_MODEL
+from seg_ros.files import fingerprint
+from seg_ros.models.folder import DEFAULT_MODEL, open_model, shipped_models
 from seg_ros.runtime.choices import BackendChoice, PrecisionChoice
 from seg_ros.settings import convert, read_mapping
 
@@ -54,6 +55,7 @@ class Parameters(CameraParameters, frozen=True, kw_only=True):
     input_size: Annotated[
         str, _doc("The network's WIDTHxHEIGHT. `auto` keeps the frame's aspect ratio.")
     ] = "auto"
+    threads: Annotated[int, _doc("The most CPU threads for the network. 0 is all.", ge=0)] = 0
     overlay_alpha: Annotated[float, _doc("How strong the class colours are.", ge=0, le=1)] = 0.5
     jpeg_quality: Annotated[int, _doc("The quality of `~/overlay/compressed`.", ge=1, le=100)] = 85
     output_reliability: Annotated[
@@ -84,6 +86,22 @@ class Parameters(CameraParameters, frozen=True, kw_only=True):
             raise ValueError("min_range and min_height must be below max_range and max_height")
         if not self.height_frame and (self.min_height, self.max_height) != (-math.inf, math.inf):
             raise ValueError("min_height and max_height need a height_frame, such as base_link")
+
+    def for_segmenter(self) -> dict[str, Any]:
+        names = ("model", "backend", "precision", "input_size", "threads")
+        return {name: getattr(self, name) for name in names}
+
+    def topics_given(self) -> dict[str, str]:
+        """The camera's topics that are not at their defaults."""
+        usual = msgspec.structs.asdict(CameraParameters())
+        return {name: ours for name in usual if (ours := getattr(self, name)) != usual[name]}
+
+    def model_fingerprint(self) -> object:
+        return fingerprint(open_model(self.model).path)
+
+    def portable_model(self) -> str:
+        """The model, as another process or machine can find it."""
+        return self.model if self.model in shipped_models() else str(open_model(self.model).path)
 
 
 def descriptions() -> dict[str, str]:

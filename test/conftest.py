@@ -13,6 +13,8 @@ from seg_ros.imaging.image_files import write_image
 from seg_ros.imaging.scenes import room_frame
 from seg_ros.imaging.street import Street
 from seg_ros.models.folder import open_model
+from seg_ros.sources.bags.from_dataset import write_dataset
+from seg_ros.sources.registry import open_dataset
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -75,6 +77,12 @@ def trained(request, rooms, tmp_path_factory):
 @pytest.fixture
 def model_copy(tmp_path):
     return Path(shutil.copytree(open_model("dscm_camvid").path, tmp_path / "my model"))
+
+
+@pytest.fixture
+def street_bag(small_camvid, tmp_path):
+    write_dataset(open_dataset("camvid", small_camvid, "test"), tmp_path / "street bag")
+    return tmp_path / "street bag"
 
 
 @pytest.fixture

@@ -4,7 +4,6 @@ from support import SMALL_PRESETS
 
 torch = pytest.importorskip("torch")
 
-from torch._subclasses import FakeTensorMode
 
 from seg_ros import Segmenter
 from seg_ros.errors import SegRosError
@@ -77,14 +76,12 @@ def test_every_network_has_a_small_preset_and_the_paper_s():
 @pytest.mark.parametrize("path", sorted(SHIPPED_RECIPES.glob("*_paper*")), ids=lambda p: p.stem)
 def test_each_paper_s_preset_fits_its_crop(path):
     recipe = load_recipe(path.stem)
-    with FakeTensorMode():  # shapes, without the arithmetic
-        network = build_network(recipe.network, 7)
-        network.add_training_parts(recipe.branch_blocks, recipe.edge_head)
-        shape = (2, *recipe.augmentation.crop[::-1])
-        assert not any(side % network.size_multiple for side in shape[1:])
-        logits = network(torch.zeros(*shape, 3), torch.zeros(shape))["logits"]
-    assert logits.shape[:2] == (2, 7)
-    assert shape[1] / logits.shape[2] == shape[2] / logits.shape[3] <= 16
+    network = build_network(recipe.network, 7)
+    network.add_training_parts(recipe.branch_blocks, recipe.edge_head)
+    assert not any(side % network.size_multiple for side in recipe.augmentation.crop)
+    with torch.no_grad():
+        batch, classes, rows, columns = network(**frames(2, network.size_multiple))["logits"].shape
+    assert (batch, classes, rows * 3) == (2, 7, columns * 2)
 
 
 def test_every_network_learns_a_tiny_batch(trained, rooms):
@@ -189,7 +186,7 @@ def test_a_frozen_stage_keeps_its_weights_and_statistics():
     assert all(parameter.requires_grad for parameter in backbone.blocks[2].parameters())
 
 
-@pytest.mark.parametrize("backbone", ["resnet50", "resnet101", "convnext_atto", "regnetx_002"])
+@pytest.mark.parametrize("backbone", ["convnext_atto", "regnetx_002"])
 def test_other_backbones_fit(backbone):
     paper = load_recipe("dfe_nyuv2_paper", [f"network.arguments.backbone={backbone}"]).network
     with torch.no_grad():

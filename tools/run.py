@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -22,19 +23,19 @@ SHORTCUTS = {
 }
 
 
+SIGNS_OF_GROUPS = {
+    "train": ("seg_ros train", "torchrun", "tensorboard", "backend torch"),
+    "cluster": ("--workers", "--cluster", "dask"),
+}
+
+
 def needed_groups(words: list[str]) -> list[str]:
     if words[0] in ("test", "pytest", "ruff", "mypy"):
-        return ["train", "test"]
-    line = f" {' '.join(words)} "
-    signs = (
-        " seg_ros train ",
-        " torchrun ",
-        " tensorboard ",
-        " backend:=torch ",
-        " --backend torch ",
-        " --backend=torch ",
-    )
-    return ["train"] if any(sign in line for sign in signs) else []
+        return ["train", "cluster", "test"]
+    line = re.sub(r":?=", " ", f" {' '.join(words)} ").replace("--backend", "backend")
+    return [
+        group for group, signs in SIGNS_OF_GROUPS.items() if any(f" {s} " in line for s in signs)
+    ]
 
 
 def main(words: list[str]) -> None:

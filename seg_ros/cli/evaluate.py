@@ -1,19 +1,39 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Exit, Option
 
 from seg_ros.cli import options
+from seg_ros.errors import SegRosError
 
 
 def evaluate(
-    dataset: Annotated[
-        str, Option(help="camvid, nyuv2, sunrgbd, cityscapes, pascal_context or folder.")
-    ],
-    root: options.Root,
-    split: Annotated[str, Option(help="train, val or test.")] = "test",
-    json: Annotated[Path | None, Option(help="Also write the scores to this file.")] = None,
+    dataset: Annotated[str | None, Option(help=options.DATASETS)] = None,
+    root: Annotated[Path | None, Option(help="The data set's folder.")] = None,
+    split: options.Split = "test",
     depth_scale: options.DepthScale = None,
+    bag: Annotated[
+        list[Path] | None, Option(help="A bag, or a folder of bags. Repeat it for more.")
+    ] = None,
+    labels_topic: Annotated[str, Option(help="The bag's true labels.")] = "",
+    labels: Annotated[str, Option(help="Or a folder of masks, each named by its stamp.")] = "",
+    classes: Annotated[
+        str, Option(help="The labels' classes: a class list, or a model that has the same ids.")
+    ] = "",
+    class_map: Annotated[Path | None, Option(help="YAML lines of 'class: other name'.")] = None,
+    baseline: Annotated[str | None, Option(help="Another model, to compare with.")] = None,
+    json: Annotated[Path | None, Option(help="Also write the scores to this file.")] = None,
+    report: Annotated[Path | None, Option(help="Write an HTML page into this folder.")] = None,
+    min_miou: Annotated[
+        float | None, Option(min=0, max=100, help="Fail below this mIoU, in percent.")
+    ] = None,
+    image_topic: options.ImageTopic = "",
+    depth_topic: options.DepthTopic = "",
+    start: options.Start = 0.0,
+    end: options.End = None,
+    every: options.Every = 1,
+    workers: options.Workers = None,
+    cluster: options.Cluster = None,
     model: options.Model = None,
     backend: options.Backend = None,
     precision: options.Precision = None,
@@ -21,19 +41,68 @@ def evaluate(
     params_file: options.ParamsFile = None,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Score a model at the labels' own size, with void left out."""
+    """Score a model on a data set or on bags, at the labels' own size, with void left out."""
+    import msgspec
+
+    from seg_ros.evaluation.class_map import read_class_map
+    from seg_ros.evaluation.page import PAGE_FILE, as_html
     from seg_ros.evaluation.report import as_json, as_text
-    from seg_ros.evaluation.scoring import score
+    from seg_ros.evaluation.summary import summarise
     from seg_ros.files import refuse_existing, write_atomically
+    from seg_ros.offline.evaluating import Evaluation
+    from seg_ros.offline.many_bags import evaluate_bags
+    from seg_ros.offline.workers import Workers
+    from seg_ros.sources.bags.finding import find_bags
     from seg_ros.sources.registry import open_dataset
 
-    if json:
-        refuse_existing(json, overwrite)
-    frames = open_dataset(dataset, root, split, depth_scale)
-    segmenter, _ = options.load_segmenter(
+    if bool(bag) == bool(dataset or root) or bool(dataset) != bool(root):
+        raise SegRosError("Give either --dataset and --root, or --bag.")
+    if min_miou is not None and 0 < min_miou < 1:
+        raise SegRosError(f"--min-miou is in percent. Did you mean {100 * min_miou:g}?")
+    page = report and (report if report.suffix == ".html" else report / PAGE_FILE)
+    for path in filter(None, (json, page)):
+        refuse_existing(path, overwrite)
+    settings = options.settings(
         params_file, model=model, backend=backend, precision=precision, input_size=input_size
     )
-    scores = score(segmenter, frames)
-    print(as_text(scores))
+    selection = options.selection(
+        settings,
+        bool(bag),
+        image_topic=image_topic,
+        depth_topic=depth_topic,
+        start=start,
+        end=end,
+        every=every,
+        labels_topic=labels_topic,
+        labels=labels,
+        classes=classes,
+    )
+    models = [settings, *([msgspec.structs.replace(settings, model=baseline)] if baseline else [])]
+    evaluation = Evaluation(models, selection, read_class_map(class_map), bool(report))
+    bags, failed = find_bags(bag or []), dict[str, str]()
+    if dataset and root:
+        frames = open_dataset(dataset, root, split, depth_scale)
+        tallies = [evaluation.of_dataset(f"{dataset} {split}", frames)]
+    elif len(bags) == 1 and not cluster:
+        tallies = [evaluation.of_bag(bags[0])]
+    else:
+        tallies, failed = evaluate_bags(
+            evaluation, bags, Workers.choose(workers, cluster, len(bags))
+        )
+        if not tallies:
+            raise SegRosError("\n".join(f"{name} failed. {why}" for name, why in failed.items()))
+    data = {"dataset": dataset, "split": split} if dataset else {"bags": list(map(str, bags))}
+    summary = summarise(tallies)
+    summary.update(data, failed=failed)
+    print(as_text(summary))
     if json:
-        write_atomically(json, as_json(scores, segmenter, dataset=dataset, split=split))
+        write_atomically(json, as_json(summary))
+    if page:
+        write_atomically(page, as_html(summary, tallies))
+        print(f"The report is {page}")
+    if min_miou is not None and "miou" not in summary:
+        raise SegRosError("--min-miou needs labels.")
+    if min_miou is not None and not summary["miou"] >= min_miou:
+        raise SegRosError(f"mIoU is {summary['miou']:.2f}, below --min-miou {min_miou:g}.")
+    if failed:
+        raise Exit(1)

@@ -6,12 +6,14 @@ import sys
 
 import typer
 
+from seg_ros.cli.bag import bag
 from seg_ros.cli.evaluate import evaluate
 from seg_ros.cli.export import export
 from seg_ros.cli.models import models
 from seg_ros.cli.predict import predict
 from seg_ros.cli.train import train
 from seg_ros.errors import SegRosError
+from seg_ros.memory import keep_freed_memory
 
 app = typer.Typer(
     help="Semantic segmentation: label, score and train.",
@@ -22,12 +24,14 @@ app = typer.Typer(
 )
 for command in (predict, evaluate, train, export, models):
     app.command()(command)
+app.add_typer(bag, name="bag")
 
 
 def main() -> None:
     logging.getLogger("seg_ros").addHandler(logging.StreamHandler())
     logging.getLogger("seg_ros").setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that partial files are removed
+    keep_freed_memory(megabytes=128)
     try:
         app(prog_name="seg_ros")
     except (SegRosError, OSError) as error:

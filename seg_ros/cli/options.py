@@ -1,14 +1,16 @@
 """Options that several subcommands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from seg_ros.errors import SegRosError
 from seg_ros.runtime.choices import BACKEND_CHOICES, PRECISION_CHOICES
 
 if TYPE_CHECKING:
-    from seg_ros.runtime.segmenter import Segmenter
+    from seg_ros.parameters import Parameters
+    from seg_ros.sources.bags.recording import Selection
 
 Model = Annotated[str | None, Option(help="A shipped model's name, or a model folder.")]
 Backend = Annotated[str | None, Option(help=f"One of {', '.join(BACKEND_CHOICES)}.")]
@@ -20,17 +22,33 @@ DepthScale = Annotated[
     float | None, Option(min=1e-9, help="Metres a unit of the depth files, if not the usual.")
 ]
 Root = Annotated[Path, Option(help="The data set's folder.")]
+Split = Annotated[str, Option(help="train, val or test.")]
+DATASETS = "camvid, nyuv2, sunrgbd, cityscapes, pascal_context or folder."
+
+ImageTopic = Annotated[str, Option(help="A bag's camera, if it has several.")]
+DepthTopic = Annotated[str, Option(help="A bag's depth images, if it has several.")]
+Start = Annotated[float, Option(help="Seconds into a bag at which to start.")]
+End = Annotated[float | None, Option(help="Seconds into a bag at which to end.")]
+Every = Annotated[int, Option(help="Take one of a bag's frames in this many.")]
+Workers = Annotated[int | None, Option(min=1, help="How many local processes share the bags.")]
+Cluster = Annotated[str | None, Option(help="Or the address of a Dask scheduler.")]
 
 
-def load_segmenter(params_file: Path | None, **options: str | None) -> tuple["Segmenter", float]:
-    """The Segmenter that the node would have with these settings, and its `overlay_alpha`."""
-    from seg_ros.console import console
+def settings(params_file: Path | None, **options: str | None) -> "Parameters":
+    """The node's parameters, with the options that were given over those of the file."""
     from seg_ros.parameters import check_parameters, read_parameter_file
-    from seg_ros.runtime.segmenter import Segmenter
 
     values = read_parameter_file(params_file) if params_file else {}
     values |= {name: value for name, value in options.items() if value is not None}
-    given, _ = check_parameters(values, "Settings")
-    segmenter = Segmenter.load(given.model, given.backend, given.precision, given.input_size)
-    console.print(f"Loaded {segmenter}.")
-    return segmenter, given.overlay_alpha
+    return check_parameters(values, "Settings")[0]
+
+
+def selection(parameters: "Parameters", of_bags: bool, **options: Any) -> "Selection":
+    from seg_ros.settings import convert
+    from seg_ros.sources.bags.recording import Selection
+
+    given = {name: value for name, value in options.items() if value != getattr(Selection(), name)}
+    if given and not of_bags:
+        raise SegRosError(f"--{next(iter(given)).replace('_', '-')} is only for bags.")
+    from_file = parameters.topics_given() | {"sync_tolerance": parameters.sync_tolerance}
+    return convert(from_file | given, Selection, "Options")

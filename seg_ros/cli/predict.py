@@ -8,18 +8,28 @@ from seg_ros.errors import SegRosError, check_choice
 
 
 def predict(
-    source: Annotated[Path, Argument(metavar="INPUT", help="An image, a folder or a video.")],
-    output: Annotated[Path, Option("--output", "-o", help="A folder, or a video file.")],
+    sources: Annotated[
+        list[Path], Argument(metavar="INPUT...", help="An image, a folder, a video, or bags.")
+    ],
+    output: Annotated[Path, Option("--output", "-o", help="A folder, a video or a new bag.")],
     format: Annotated[
-        str | None, Option(help="images or video. By default, what the output's name suggests.")
+        str | None,
+        Option(help="images, video or bag. By default, what the output's name suggests."),
     ] = None,
     views: Annotated[
-        str, Option(help="For images, with commas: mask, overlay, confidence, gate, edges.")
+        str, Option(help="With commas, any of mask, overlay, confidence, gate and edges.")
     ] = "mask,overlay",
     depth: Annotated[
         Path | None, Option(help="Aligned depth: a file, or a folder with the images' names.")
     ] = None,
     depth_scale: options.DepthScale = None,
+    image_topic: options.ImageTopic = "",
+    depth_topic: options.DepthTopic = "",
+    start: options.Start = 0.0,
+    end: options.End = None,
+    every: options.Every = 1,
+    workers: options.Workers = None,
+    cluster: options.Cluster = None,
     model: options.Model = None,
     backend: options.Backend = None,
     precision: options.Precision = None,
@@ -27,31 +37,50 @@ def predict(
     params_file: options.ParamsFile = None,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Label images or a video."""
+    """Label images, a video or bags."""
     from seg_ros.imaging.video_files import CODECS
-    from seg_ros.offline import image_sink, label_all, video_sink
-    from seg_ros.sources.media import open_media, with_depth
+    from seg_ros.offline.labelling import FORMATS, Labelling
+    from seg_ros.offline.many_bags import label_bags
+    from seg_ros.offline.sinks import check_views
+    from seg_ros.offline.workers import Workers
+    from seg_ros.sources.bags.finding import bags_in, find_bags
 
-    is_video_name = output.suffix.lower() in CODECS
-    format = format or ("video" if is_video_name else "images")
-    check_choice("format", format, ("images", "video"))
-    media = open_media(source)
-    segmenter, alpha = options.load_segmenter(
+    suggested = dict.fromkeys(CODECS, "video") | dict.fromkeys((".mcap", ".bag", ".db3"), "bag")
+    format = format or suggested.get(output.suffix.lower(), "images")
+    check_choice("format", format, FORMATS)
+    names = tuple(dict.fromkeys(name.strip() for name in views.split(",")))
+    check_views(names)
+    bags = find_bags(sources) if len(sources) > 1 or bags_in(sources[0]) else []
+    if bags and (depth or depth_scale):
+        raise SegRosError("A bag's depth comes from --depth-topic, in the messages' own unit.")
+    if format == "bag" and not bags:
+        raise SegRosError(f"{sources[0]} is not a bag, so the output cannot be one.")
+    settings = options.settings(
         params_file, model=model, backend=backend, precision=precision, input_size=input_size
     )
-    if depth and not segmenter.model.card.uses_depth:
-        raise SegRosError(f"{segmenter.model.name} does not use depth. Try --model dfe_nyuv2.")
-    if depth:
-        media = with_depth(media, depth, depth_scale)
-    if format == "video":
-        output = output if output.suffix and not output.is_dir() else output / "overlay.mp4"
-        sink = video_sink(output, media, alpha, overwrite)
-    else:
-        names = [name.strip() for name in views.split(",")]
-        sink = image_sink(output, media, names, alpha, overwrite)
-    labelled, skipped = label_all(segmenter, media, sink)
-    print(
-        f"Labelled {labelled} frames into {output}." + (f" Skipped {skipped}." if skipped else "")
+    selection = options.selection(
+        settings,
+        bool(bags),
+        image_topic=image_topic,
+        depth_topic=depth_topic,
+        start=start,
+        end=end,
+        every=every,
     )
-    if skipped:
+    labelling = Labelling(settings, selection, format, names, overwrite)
+    if len(bags) > 1 or (bags and cluster):
+        if output.suffix.lower() in suggested:
+            raise SegRosError(f"For {len(bags)} bags, give a folder as the output, and --format.")
+        failed = label_bags(labelling, bags, output, Workers.choose(workers, cluster, len(bags)))
+        if failed:
+            raise SegRosError("\n".join(f"{name} failed. {why}" for name, why in failed.items()))
+        return
+    if format == "video" and (not output.suffix or output.is_dir()):
+        output = output / "overlay.mp4"
+    if bags:
+        done = labelling.of_bag(bags[0], output)
+    else:
+        done = labelling.of_media(sources[0], depth, depth_scale, output)
+    print(done.describe(output))
+    if done.skipped:
         raise Exit(1)

@@ -1,15 +1,20 @@
-"""mIoU and pixel accuracy, from one confusion matrix over all frames."""
+"""Scores, from one confusion matrix over all frames."""
 
+import math
 from collections.abc import Sequence
+from typing import Any
 
 import cv2
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from seg_ros.errors import SegRosError
+from seg_ros.imaging.counting import count_values
 from seg_ros.imaging.frame import UNLABELLED, Pixels
 
-EXACT_IN_FLOAT32 = 2**24
+Counts = NDArray[np.int64]
+BOUNDARY_SHARE_OF_DIAGONAL = 0.02
 
 
 class Scores(msgspec.Struct, frozen=True):
@@ -21,31 +26,60 @@ class Scores(msgspec.Struct, frozen=True):
     frames: int
 
 
+def confusion(truth: Pixels, predicted: Pixels, classes: int) -> Counts:
+    """True x predicted pixels. One more column counts those that were given no class."""
+    if truth.shape != predicted.shape:
+        raise ValueError(f"Labels are {truth.shape}, but the prediction is {predicted.shape}.")
+    counts = count_values(truth, predicted)[:classes]
+    return np.column_stack([counts[:, :classes], counts[:, classes:].sum(1)])
+
+
+def overlaps(counts: Counts) -> Counts:
+    """Each class's intersection, and its union."""
+    hits = np.diag(counts)
+    return np.stack([hits, counts.sum(1) + counts.sum(0)[:-1] - hits])
+
+
+def ious(hits_and_unions: Counts) -> NDArray[Any]:
+    """From ... x 2 x classes. NaN where there is no union."""
+    hits, unions = np.moveaxis(hits_and_unions, -2, 0)
+    return 100 * hits / np.where(unions, unions, np.nan)
+
+
+def by_name(values: NDArray[Any], names: Sequence[str]) -> dict[str, float | None]:
+    return {n: None if math.isnan(v) else v for n, v in zip(names, values.tolist(), strict=True)}
+
+
+def scores_of(counts: Counts, names: Sequence[str], frames: int) -> Scores:
+    if not counts.any():
+        raise SegRosError("There is nothing to score: no pixel has a label.")
+    iou, accuracy = ious(overlaps(counts)), 100 * np.trace(counts) / counts.sum()
+    return Scores(float(np.nanmean(iou)), float(accuracy), by_name(iou, names), frames)
+
+
+def boundary_overlaps(truth: Pixels, predicted: Pixels, classes: int) -> Counts:
+    """For the boundary IoU of Cheng and others: only what lies near each region's own outline."""
+    reach = max(round(BOUNDARY_SHARE_OF_DIAGONAL * math.hypot(*truth.shape)), 1)
+    window = np.ones((2 * reach + 1,) * 2, np.uint8)
+    # Void would otherwise give the labels outlines that no prediction can have.
+    predicted = np.where(truth == UNLABELLED, truth, predicted)
+    rims = (
+        np.where(cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, window), labels, np.uint8(UNLABELLED))
+        for labels in (truth, predicted)
+    )
+    counts = count_values(*rims)
+    hits = np.diag(counts)
+    return np.stack([hits, counts.sum(0) + counts.sum(1) - hits])[:, :classes]
+
+
 class ConfusionMatrix:
     def __init__(self, class_names: Sequence[str]) -> None:
-        self._names = class_names
-        self._counts = np.zeros((256, 256), np.int64)  # true x predicted
-        self._frames = 0
+        self._names, self.frames = class_names, 0
+        self._counts = np.zeros((len(class_names), len(class_names) + 1), np.int64)
 
     def add(self, truth: Pixels, predicted: Pixels) -> None:
-        if truth.shape != predicted.shape:
-            raise ValueError(f"Labels are {truth.shape}, but the prediction is {predicted.shape}.")
-        rows = EXACT_IN_FLOAT32 // truth.shape[1]  # calcHist counts in float32
-        for top in range(0, len(truth), rows):
-            pair = [truth[top : top + rows], predicted[top : top + rows]]
-            counts = cv2.calcHist(pair, [0, 1], None, [256, 256], [0, 256, 0, 256])
-            self._counts += counts.astype(np.int64)
-        self._frames += 1
+        self._counts += confusion(truth, predicted, len(self._names))
+        self.frames += 1
 
     def scores(self) -> Scores:
-        labelled, classes = self._counts[:UNLABELLED], len(self._names)
-        if not labelled.any():
-            raise SegRosError("There is nothing to score: no pixel has a label.")
-        hits = np.diag(labelled)[:classes]
-        unions = labelled.sum(1)[:classes] + labelled.sum(0)[:classes] - hits
-        iou = {
-            name: float(100 * hit / union) if union else None
-            for name, hit, union in zip(self._names, hits, unions, strict=True)
-        }
-        miou = float(np.mean([value for value in iou.values() if value is not None]))
-        return Scores(miou, float(100 * hits.sum() / labelled.sum()), iou, self._frames)
+        return scores_of(self._counts, self._names, self.frames)

@@ -1,36 +1,97 @@
-"""Scores for people and for programs."""
+"""A summary in words and tables, for people, and as JSON, for programs."""
+
+from typing import NamedTuple
 
 import msgspec
 
-from seg_ros.evaluation.metrics import Scores
-from seg_ros.runtime.segmenter import Segmenter
+from seg_ros.evaluation.summary import Summary
+
+TOTALS = {
+    "miou": "mIoU",
+    "boundary_miou": "boundary mIoU",
+    "pixel_accuracy": "pixel accuracy",
+    "confidence": "mean confidence",
+    "flicker": "flicker",
+}
+COUNTED = {
+    "bad_frames": "frames could not be decoded.",
+    "frames_without_labels": "frames have no labels of their stamp.",
+    "labels_without_frames": "labels were not scored, for want of a chosen frame of their stamp.",
+}
 
 
-def as_text(scores: Scores) -> str:
-    width = max(len(name) for name in ("pixel accuracy", *scores.iou))
+class Row(NamedTuple):
+    name: str
+    values: list[float | None]  # the model's, and then any baseline's
 
-    def row(name: str, value: float | None) -> str:
-        return f"{name:<{width}}  {'absent' if value is None else format(value, '6.2f')}"
 
-    return "\n".join(
-        [
-            f"{'class':<{width}}     IoU",
-            *(row(name, iou) for name, iou in scores.iou.items()),
-            "",
-            row("mIoU", scores.miou),
-            row("pixel accuracy", scores.pixel_accuracy),
-            f"{'frames':<{width}}  {scores.frames:6d}",
+def models_of(summary: Summary) -> list[Summary]:
+    return [summary, summary["baseline"]] if "baseline" in summary else [summary]
+
+
+def class_rows(summary: Summary, key: str) -> list[Row]:
+    return [Row(name, [each[key][name] for each in models_of(summary)]) for name in summary[key]]
+
+
+def total_rows(summary: Summary) -> list[Row]:
+    models = models_of(summary)
+    rows = [
+        Row(title, [m.get(key) for m in models]) for key, title in TOTALS.items() if key in summary
+    ]
+    for key, title in (("median", "median ms"), ("p99", "99th percentile ms")):
+        rows += (
+            [Row(title, [m["latency_ms"][key] for m in models])] if "latency_ms" in summary else []
+        )
+    return rows
+
+
+def findings(summary: Summary) -> list[str]:
+    lines = []
+    if "miou" not in summary:
+        lines.append("There are no labels, so there is no score: see --labels-topic and --labels.")
+    if "miou_difference" in summary:
+        lines.append(_difference(summary))
+    if "disagreement" in summary:
+        most = [
+            f"{each['model']} where the baseline says {each['baseline']} ({each['share']:.1f}%)"
+            for each in summary["disagreements"]
         ]
-    )
+        which = f" Most often: {'; '.join(most)}." if most else ""
+        lines.append(f"The models disagree on {summary['disagreement']:.1f}% of the pixels.{which}")
+    lines += [f"{summary[key]} {text}" for key, text in COUNTED.items() if summary[key]]
+    failures = [
+        f"{bag} failed, and is left out. {why}" for bag, why in summary.get("failed", {}).items()
+    ]
+    return [*lines, *summary["notes"], *failures]
 
 
-def as_json(scores: Scores, segmenter: Segmenter, **data: str) -> bytes:
-    """The scores, with the settings that they hold for."""
-    settings = {
-        "model": segmenter.model.name,
-        "backend": segmenter.backend.name,
-        "precision": segmenter.backend.precision,
-        "input_size": str(segmenter.input_size or "auto"),
-    }
-    content = {**msgspec.structs.asdict(scores), **settings, **data}
-    return msgspec.json.format(msgspec.json.encode(content)) + b"\n"
+def _difference(summary: Summary) -> str:
+    start = f"The model's mIoU differs from the baseline's by {summary['miou_difference']:+.2f}."
+    if not (interval := summary["interval"]):
+        return f"{start} The frames span too little time for an interval."
+    verdict = "That is within noise." if interval["low"] <= 0 <= interval["high"] else ""
+    return (
+        f"{start} The 95% interval is {interval['low']:+.2f} to {interval['high']:+.2f}, from "
+        f"{interval['blocks']} blocks of {interval['block_seconds']} s. {verdict}"
+    ).strip()
+
+
+def as_text(summary: Summary) -> str:
+    key, title = ("iou", "IoU") if "iou" in summary else ("class_shares", "share")
+    classes, totals = class_rows(summary, key), total_rows(summary)
+    width = max(len(row.name) for row in (*classes, *totals))
+
+    def line(name: str, cells: list[str]) -> str:
+        return f"{name:<{width}}" + "".join(f"{cell:>{8 + 2 * n}}" for n, cell in enumerate(cells))
+
+    def numbers(row: Row) -> str:
+        return line(row.name, ["absent" if each is None else f"{each:.2f}" for each in row.values])
+
+    heading = line("class", [title, "baseline"][: len(models_of(summary))])
+    table = [heading, *map(numbers, classes), "", *map(numbers, totals)]
+    table.append(line("frames", [str(summary["frames"])]))
+    return "\n".join([*table, *(["", *said] if (said := findings(summary)) else [])])
+
+
+def as_json(summary: Summary) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(summary)) + b"\n"

@@ -49,9 +49,17 @@ def check_same_view(name: str, size: Size, other_name: str, other: Size) -> None
         raise BadFrame(f"{name} is {size} and {other_name} is {other}: not the same view.")
 
 
+class Recorded(NamedTuple):
+    """Where in a bag a frame comes from."""
+
+    time: int  # when it was recorded, in nanoseconds
+    header: Any
+
+
 @dataclass(frozen=True)
 class Frame:
     rgb: Pixels
     name: str = ""
     true_labels: Pixels | None = None
     depth: Depth | None = None  # the same view as `rgb`, at any size
+    recorded: Recorded | None = None

@@ -21,7 +21,7 @@ def images_by_stem(folder: Path, nested: bool = False) -> dict[str, Path]:
     With `nested`, those in its subfolders too, as `subfolder/stem`.
     """
     images: dict[str, Path] = {}
-    for path in sorted(_visible_files(folder, nested), key=_natural_key):
+    for path in sorted(_visible_files(folder, nested), key=natural_key):
         # macOS and Linux tools spell one accented name in different ways.
         stem = unicodedata.normalize("NFC", path.relative_to(folder).with_suffix("").as_posix())
         if path.suffix.lower() in IMAGE_SUFFIXES and images.setdefault(stem, path) != path:
@@ -37,7 +37,7 @@ def _visible_files(folder: Path, nested: bool) -> Iterator[Path]:
             yield from _visible_files(path, nested) if nested and path.is_dir() else [path]
 
 
-def _natural_key(path: Path) -> list[str | int]:
+def natural_key(path: Path) -> list[str | int]:
     parts = re.split(r"(\d+)", str(path))
     return [int(part) if index % 2 else part for index, part in enumerate(parts)]
 

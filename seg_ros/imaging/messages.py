@@ -1,5 +1,6 @@
 """Decoding `Image` and `CompressedImage`. Any object with the message's fields will do."""
 
+import re
 from typing import Any, NamedTuple
 
 import cv2
@@ -7,7 +8,9 @@ import numpy as np
 
 from seg_ros.errors import BadFrame, unknown_choice
 from seg_ros.imaging.frame import Pixels, Size, check_frame_size
-from seg_ros.imaging.image_files import decode
+from seg_ros.imaging.image_files import decode, encode
+
+JPEG_FORMAT = "rgb8; jpeg compressed bgr8"
 
 
 class Encoding(NamedTuple):
@@ -39,6 +42,15 @@ ENCODINGS = {
     "nv12": Encoding(1, 1, cv2.COLOR_YUV2RGB_NV12),
     "nv21": Encoding(1, 1, cv2.COLOR_YUV2RGB_NV21),
 }
+
+
+def sibling_info_topic(image_topic: str) -> str:
+    base = re.sub(r"/compressed(Depth)?$", "", image_topic)
+    return re.sub(r"[^/]+$", "camera_info", base)
+
+
+def encode_jpeg(rgb: Pixels, quality: int) -> bytes:
+    return encode(rgb, ".jpg", cv2.IMWRITE_JPEG_QUALITY, quality)
 
 
 def decode_colour(message: Any) -> Pixels:

@@ -2,6 +2,7 @@
 
 import colorsys
 import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,6 +13,12 @@ from seg_ros.settings import read_lines
 
 Colour = tuple[int, int, int]
 GOLDEN_RATIO = 0.618034
+NOT_CLASSES = ("void", "ignore", "unlabelled", "unlabeled")
+
+
+def name_key(name: str) -> str:
+    """Names that differ only in case, or in how an accent is stored, are one name."""
+    return unicodedata.normalize("NFC", name.strip().casefold())
 
 
 def distinct_colour(number: int) -> Colour:

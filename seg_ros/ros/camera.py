@@ -101,7 +101,7 @@ class Camera:
         wants_clouds = bool(wanted & {"points", "obstacles"})
         needs_depth = depth is not None and (wants_clouds or self._segmenter.model.card.uses_depth)
         frame = Frame(rgb, depth=self._aligned(depth, view) if needs_depth else None)
-        result = self._segmenter.segment(frame, self._settings.output_scale)
+        result = self._segmenter.segment(frame, view.size.scaled(self._settings.output_scale))
         self._outputs.publish_images(result, colour.header, view.info)
         if wants_clouds and frame.depth is not None:
             try:

@@ -14,10 +14,10 @@ from vision_msgs.msg import LabelInfo
 
 from seg_ros.imaging.frame import Frame
 from seg_ros.imaging.intrinsics import Lens
+from seg_ros.imaging.messages import sibling_info_topic
 from seg_ros.parameters import NODE_NAME
 from seg_ros.ros import qos
 from seg_ros.ros.conversions import camera_info_message, image_message
-from seg_ros.ros.image_input import sibling_info_topic
 from seg_ros.ros.outputs import PER_FRAME_TOPICS
 
 OPTICAL_FRAME = "camera_optical_frame"

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2, PointField
 from std_msgs.msg import Header
@@ -10,8 +9,8 @@ from vision_msgs.msg import LabelInfo, VisionClass
 
 from seg_ros.imaging.cloud import POINT, Cloud
 from seg_ros.imaging.frame import Pixels, Size
-from seg_ros.imaging.image_files import encode
 from seg_ros.imaging.intrinsics import Lens, image_from_sensor
+from seg_ros.imaging.messages import JPEG_FORMAT, encode_jpeg
 
 
 def image_message(pixels: Pixels, header: Header, encoding: str) -> Image:
@@ -26,8 +25,8 @@ def image_message(pixels: Pixels, header: Header, encoding: str) -> Image:
 
 
 def jpeg_message(rgb: Pixels, header: Header, quality: int) -> CompressedImage:
-    message = CompressedImage(header=header, format="rgb8; jpeg compressed bgr8")
-    message.data.frombytes(encode(rgb, ".jpg", cv2.IMWRITE_JPEG_QUALITY, quality))
+    message = CompressedImage(header=header, format=JPEG_FORMAT)
+    message.data.frombytes(encode_jpeg(rgb, quality))
     return message
 
 

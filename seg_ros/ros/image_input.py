@@ -1,6 +1,5 @@
 """One image topic, with the CameraInfo beside it."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -9,12 +8,8 @@ from sensor_msgs.msg import CameraInfo
 
 from seg_ros.imaging.alignment import View
 from seg_ros.imaging.frame import Size
+from seg_ros.imaging.messages import sibling_info_topic
 from seg_ros.ros.subscription import IMAGE_TYPES, INFO_TYPES, FollowingSubscription
-
-
-def sibling_info_topic(image_topic: str) -> str:
-    base = re.sub(r"/compressed(Depth)?$", "", image_topic)
-    return re.sub(r"[^/]+$", "camera_info", base)
 
 
 class ImageInput:

@@ -50,6 +50,7 @@ def describe_launch(
     more_arguments: dict[str, str] | None = None,
     more_actions: MoreActions | None = None,
     ends_with_node: bool = False,
+    overrides: Defaults = lambda *_: {},
 ) -> LaunchDescription:
     """The node, with each parameter as an argument. An empty argument counts as not given."""
     described = descriptions() | LAUNCH_ONLY | (more_arguments or {})
@@ -57,11 +58,13 @@ def describe_launch(
     def start(context: LaunchContext) -> list[Action]:
         _refuse_unknown_arguments(context, launch_file, described)
         given = {name: text for name in described if (text := context.launch_configurations[name])}
-        values, parameters = _node_parameters(given, defaults, _full_namespace(context, given))
+        values, parameters = _node_parameters(
+            given, defaults, overrides, _full_namespace(context, given)
+        )
         when_done = [Shutdown(reason="the node ended")] if ends_with_node else []
         actions = [package_node("segmentation_node", NODE_NAME, given, values, when_done)]
         if _is_true(given, "rviz"):
-            actions.append(_rviz(given, parameters))
+            actions.append(_rviz(given, parameters, values.get("use_sim_time", False)))
         return [*actions, *(more_actions(given, parameters) if more_actions else [])]
 
     arguments = [
@@ -109,7 +112,7 @@ def package_node(
 
 
 def _node_parameters(
-    given: Arguments, defaults: Defaults, namespace: str
+    given: Arguments, defaults: Defaults, overrides: Defaults, namespace: str
 ) -> tuple[dict[str, Any], Parameters]:
     values: dict[str, Any] = {}
     if "seg_params_file" in given:
@@ -121,6 +124,7 @@ def _node_parameters(
     if "use_sim_time" in given:
         values["use_sim_time"] = _is_true(given, "use_sim_time")
     values = defaults(given, check_parameters(values)[0]) | values
+    values |= overrides(given, check_parameters(values)[0])
     parameters, _ = check_parameters(values)
     checked = msgspec.structs.asdict(parameters)
     # The model is always passed, so that the node never sees a file with nothing for it.
@@ -149,7 +153,7 @@ def _refuse_unknown_arguments(context: LaunchContext, launch_file: str, known: A
             check_choice("launch argument", argument.partition(":=")[0], known)
 
 
-def _rviz(given: Arguments, parameters: Parameters) -> Node:
+def _rviz(given: Arguments, parameters: Parameters, use_sim_time: bool) -> Node:
     if "rviz2" not in get_packages_with_prefixes():
         raise SegRosError(
             "rviz:=true needs rviz2, which this ROS 2 lacks. On Ubuntu, install ros-DISTRO-rviz2."
@@ -161,5 +165,5 @@ def _rviz(given: Arguments, parameters: Parameters) -> Node:
         executable="rviz2",
         namespace=given.get("namespace"),
         arguments=["-d", str(layout), *fixed_frame],
-        parameters=[{"use_sim_time": _is_true(given, "use_sim_time")}],
+        parameters=[{"use_sim_time": use_sim_time}],
     )

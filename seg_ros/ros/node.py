@@ -35,9 +35,7 @@ class SegmentationNode(LifecycleNode):
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
         settings = self.settings
         try:
-            self._segmenter = Segmenter.load(
-                settings.model, settings.backend, settings.precision, settings.input_size
-            )
+            self._segmenter = Segmenter.load(**settings.for_segmenter())
             for name, topics in self._camera_settings.items():
                 card, with_depth = self._segmenter.model.card, bool(topics.depth_topic)
                 self._outputs[name] = Outputs(self, name, settings, card, with_depth)

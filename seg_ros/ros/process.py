@@ -22,6 +22,10 @@ def demo_player() -> None:
     _run("demo", "seg_ros.ros.demo_player")
 
 
+def replay_player() -> None:
+    _run("replay", "seg_ros.ros.replay_player")
+
+
 def _run(name: str, module: str) -> None:
     """The imports wait until Ctrl-C is handled, because they take most of the start-up."""
     interrupted = _event_for_ctrl_c()

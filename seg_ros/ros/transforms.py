@@ -1,15 +1,13 @@
 """tf, as 4x4 matrices."""
 
-import cv2
-import numpy as np
 from builtin_interfaces.msg import Time as Stamp
-from geometry_msgs.msg import Transform
 from rclpy.node import Node
 from rclpy.time import Time
 from tf2_ros import Buffer, ExtrapolationException, TransformException, TransformListener
 
 from seg_ros.errors import BadFrame
 from seg_ros.imaging.intrinsics import Floats
+from seg_ros.imaging.transforms import matrix_of
 
 MAX_LAG = 0.5  # seconds that a moving joint's tf may trail a frame
 
@@ -34,7 +32,7 @@ class Transforms:
                     raise
         except TransformException as error:
             raise BadFrame(f"tf has no transform from '{source}' to '{target}': {error}") from None
-        return _matrix(found.transform)
+        return matrix_of(found.transform)
 
     def forget_the_past(self) -> None:
         """After time jumps back, tf would ignore new transforms as old. Static ones stay."""
@@ -44,14 +42,3 @@ class Transforms:
         if self._listener:
             self._listener.unregister()
         self._listener = None
-
-
-def _matrix(transform: Transform) -> Floats:
-    rotation, shift = transform.rotation, transform.translation
-    axis = np.array([rotation.x, rotation.y, rotation.z])
-    length = np.linalg.norm(axis)
-    matrix = np.eye(4)
-    if length:
-        matrix[:3, :3] = cv2.Rodrigues(axis / length * 2 * np.arctan2(length, rotation.w))[0]
-    matrix[:3, 3] = shift.x, shift.y, shift.z
-    return matrix

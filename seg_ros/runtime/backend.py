@@ -1,7 +1,7 @@
 """What a backend is, and how its precision is chosen."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from seg_ros.errors import BackendUnavailable
 from seg_ros.graph.contract import Tensors
@@ -19,8 +19,14 @@ class Engine(Protocol):
     def close(self) -> None: ...
 
 
+class Effort(NamedTuple):
+    threads: int = 0  # 0 is every core
+    throughput: bool = False  # whether frames a second matter more than each frame's latency
+
+
 class Backend(Protocol):
     name: str
+    streams: int  # how many threads may run one of its engines at the same time
     precision: Precision
 
     def engine(self, size: Size) -> Engine: ...

@@ -1,6 +1,9 @@
 """The `cpu` backend: OpenVINO, on x86-64 and aarch64."""
 
+import os
 import re
+import sys
+from collections import deque
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +17,10 @@ from seg_ros.graph.variants import at_size
 from seg_ros.imaging.frame import Size
 from seg_ros.models.card import Precision
 from seg_ros.models.folder import ModelFolder
-from seg_ros.runtime.backend import choose_precision
+from seg_ros.runtime.backend import Effort, choose_precision
 from seg_ros.telemetry import import_openvino
 
+MAX_STREAMS = 4
 OPENVINO_TYPES = {"fp32": "f32", "fp16": "f16", "bf16": "bf16"}
 FAST_WITH: dict[Precision, set[str]] = {
     "int8": {"avx512_vnni", "avx_vnni", "amx_int8"},
@@ -52,7 +56,7 @@ class CpuBackend:
         except ImportError as error:
             raise BackendUnavailable(f"{error}; install it with 'pip install openvino'") from None
 
-    def __init__(self, model: ModelFolder, precision: str) -> None:
+    def __init__(self, model: ModelFolder, precision: str, effort: Effort = Effort()) -> None:
         usable, preferred = usable_precisions(model), preferred_precisions(model)
         self.precision = choose_precision(precision, self.name, model, usable, preferred)
         self._graph = load_graph(model)
@@ -62,10 +66,17 @@ class CpuBackend:
             bits = 8 if "int8" in preferred else 7
             self._graph = with_int8(self._graph, model.int8_ranges(), bits)
             floats = "bf16" if "bf16" in preferred and model.card.keeps_accuracy("bf16") else "fp32"
-        self._config = {
+        # Several frames on a thread each waste less than one frame on all of them.
+        cores = min(effort.threads or sys.maxsize, len(os.sched_getaffinity(0)))
+        self.streams = min(cores, MAX_STREAMS) if effort.throughput else 1
+        self._config: dict[str, Any] = {
             "PERFORMANCE_HINT": "LATENCY",
             "INFERENCE_PRECISION_HINT": OPENVINO_TYPES[floats],
         }
+        if effort.threads or self.streams > 1:
+            self._config |= {"INFERENCE_NUM_THREADS": cores, "NUM_STREAMS": str(self.streams)}
+            # Pinned threads of two processes may all be given the same cores.
+            self._config |= {"ENABLE_CPU_PINNING": False, "ENABLE_HYPER_THREADING": True}
         self._core = import_openvino().Core()
 
     def engine(self, size: Size) -> "CpuEngine":
@@ -77,16 +88,30 @@ class CpuBackend:
 
 
 class CpuEngine:
+    """Each thread that runs it at the same time as another gets a request of its own."""
+
     def __init__(self, compiled: Any) -> None:
-        self._request = compiled.create_infer_request()
-        self._inputs = {port.any_name: self._request.get_tensor(port) for port in compiled.inputs}
+        self._compiled = compiled
         self._outputs = {port.any_name: port for port in compiled.outputs}
+        self._idle: deque[tuple[Any, dict[str, Any]]] = deque()
+        # Two threads that make OpenVINO's first call together can deadlock on Python's lock.
+        blank = {
+            port.any_name: np.zeros((), port.element_type.to_dtype()) for port in compiled.inputs
+        }
+        self.run(blank)
 
     def run(self, inputs: Tensors) -> Tensors:
-        for name, tensor in self._inputs.items():
+        try:
+            request, tensors = self._idle.pop()
+        except IndexError:
+            request = self._compiled.create_infer_request()
+            tensors = {port.any_name: request.get_tensor(port) for port in self._compiled.inputs}
+        for name, tensor in tensors.items():
             np.copyto(tensor.data, inputs[name])
-        results = self._request.infer()
+        results = request.infer()
+        self._idle.append((request, tensors))
         return {name: results[port] for name, port in self._outputs.items()}
 
     def close(self) -> None:
-        del self._request, self._inputs, self._outputs
+        """The rest goes with the last reference, which another thread may still hold."""
+        self._idle.clear()

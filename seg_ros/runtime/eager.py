@@ -7,7 +7,7 @@ from seg_ros.graph.contract import Tensors
 from seg_ros.imaging.frame import Size
 from seg_ros.models.card import Precision
 from seg_ros.models.folder import WEIGHTS_FILE, ModelFolder
-from seg_ros.runtime.backend import choose_precision
+from seg_ros.runtime.backend import Effort, choose_precision
 
 if TYPE_CHECKING:
     from seg_ros.networks.registry import ImageNetwork
@@ -17,6 +17,7 @@ class TorchBackend:
     """Eager torch takes any size, so this is its own engine."""
 
     name = "torch"
+    streams = 1
 
     @staticmethod
     def check(need_cuda: bool = False) -> None:
@@ -28,13 +29,19 @@ class TorchBackend:
             raise BackendUnavailable("this build of torch cannot use the GPU")
 
     def __init__(
-        self, model: ModelFolder, precision: str, network: "ImageNetwork | None" = None
+        self,
+        model: ModelFolder,
+        precision: str,
+        effort: Effort = Effort(),
+        network: "ImageNetwork | None" = None,
     ) -> None:
         """`network` stands in for the folder's weights, so that training can validate."""
         import torch
 
         from seg_ros.networks.registry import build_network, read_weights
 
+        if effort.threads:
+            torch.set_num_threads(effort.threads)
         self._device = "cuda" if torch.cuda.is_available() else "cpu"
         if network is None:
             network = build_network(model.card.network, len(model.card.classes))

@@ -34,6 +34,10 @@ class Segmentation:
         """H x W uint8: the top probability x 255."""
         return upsample_confidence(self.logits, self.size)
 
+    @property
+    def has_confidence(self) -> bool:
+        return LOGITS in self._outputs
+
     def has(self, extra: str) -> bool:
         """Whether the model gives `gate` or `edges`."""
         return extra in self._outputs

@@ -20,9 +20,9 @@ from seg_ros.imaging.resize import (
     resize_nearest,
     round_size,
 )
-from seg_ros.models.card import ModelCard
+from seg_ros.models.card import LabelClass, ModelCard
 from seg_ros.models.folder import DEFAULT_MODEL, ModelFolder, open_model
-from seg_ros.runtime.backend import Backend, Engine
+from seg_ros.runtime.backend import Backend, Effort, Engine
 from seg_ros.runtime.segmentation import Segmentation
 from seg_ros.runtime.selection import open_backend
 
@@ -31,9 +31,13 @@ log = logging.getLogger(__name__)
 KEPT_ENGINES = 3
 
 
+def _suitable_size(frame: Size, card: ModelCard) -> Size:
+    return network_size(frame, Size(*card.input_size), card.size_multiple)
+
+
 def network_inputs(frame: Frame, card: ModelCard, size: Size | None = None) -> Tensors:
     """What the graph is fed for `frame`: at `size`, or else at the size that suits the frame."""
-    size = size or network_size(Size.of(frame.rgb), Size(*card.input_size), card.size_multiple)
+    size = size or _suitable_size(Size.of(frame.rgb), card)
     inputs = {IMAGE: resize_frame(frame.rgb, size)[None]}
     if card.uses_depth:
         depth = np.zeros((1, 1), np.float32) if frame.depth is None else frame.depth
@@ -60,12 +64,29 @@ class Segmenter:
         backend: str = "auto",
         precision: str = "auto",
         input_size: str | tuple[int, int] | None = None,
+        threads: int = 0,
+        throughput: bool = False,
     ) -> "Segmenter":
-        """`model` is a shipped name or a folder. `input_size` is "WxH" or (width, height)."""
+        """`model` is a shipped name or a folder. `input_size` is "WxH" or (width, height).
+
+        `threads` limits the network's CPU threads. With `throughput`, calls from several threads
+        run side by side on a CPU: more frames a second, though each takes longer.
+        """
         text = input_size if isinstance(input_size, str) else "x".join(map(str, input_size or ()))
         size = None if text in ("", "auto") else parse_size(text)
         folder = open_model(model)
-        return cls(folder, open_backend(folder, backend, precision), size)
+        return cls(
+            folder, open_backend(folder, backend, precision, Effort(threads, throughput)), size
+        )
+
+    @property
+    def classes(self) -> list[LabelClass]:
+        return self.model.card.classes
+
+    @property
+    def threads_to_keep_busy(self) -> int:
+        """With this many callers, one prepares or finishes a frame while the network runs."""
+        return self.backend.streams + 1
 
     @property
     def class_names(self) -> list[str]:
@@ -90,22 +111,34 @@ class Segmenter:
         check_same_view("Depth", Size.of(metres), "colour", Size.of(rgb))
         return self.segment(Frame(rgb, depth=metres))
 
-    def segment(self, frame: Frame, output_scale: float = 1.0) -> Segmentation:
+    def segment(self, frame: Frame, size: Size | None = None) -> Segmentation:
+        """`size` is that of the views, if not the frame's own."""
         if self._warn_of_no_depth and frame.depth is None:
             self._warn_of_no_depth = False
             log.warning("%s got a frame with no depth, which costs it accuracy.", self.model.name)
         inputs = network_inputs(frame, self.model.card, self.input_size)
-        with self._lock:
-            outputs = self._engine(Size.of(inputs[IMAGE][0])).run(inputs)
+        outputs = self._run(inputs)
         if not np.isfinite(outputs[LOGITS]).all():
             raise SegRosError(f"{self} gave NaN or infinity. Try precision fp32.")
-        return Segmentation(frame, outputs, self._palette, Size.of(frame.rgb).scaled(output_scale))
+        return Segmentation(frame, outputs, self._palette, size or Size.of(frame.rgb))
+
+    def prepare(self, frame_size: Size) -> None:
+        """Make the engine for such frames now, and not when the first one comes."""
+        with self._lock:
+            self._engine(self.input_size or _suitable_size(frame_size, self.model.card))
 
     def close(self) -> None:
         """Free the engines. The next frame, if there is one, makes a new one."""
         with self._lock:
             while self._engines:
                 self._engines.popitem()[1].close()
+
+    def _run(self, inputs: Tensors) -> Tensors:
+        with self._lock:
+            engine = self._engine(Size.of(inputs[IMAGE][0]))
+            if self.backend.streams == 1:
+                return engine.run(inputs)
+        return engine.run(inputs)
 
     def _engine(self, size: Size) -> Engine:
         engine = self._engines.pop(size, None) or self.backend.engine(size)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from seg_ros.errors import BackendUnavailable, check_choice
 from seg_ros.models.folder import ModelFolder
-from seg_ros.runtime.backend import Backend
+from seg_ros.runtime.backend import Backend, Effort
 from seg_ros.runtime.choices import BACKEND_CHOICES, PRECISION_CHOICES
 from seg_ros.runtime.cpu import CpuBackend
 from seg_ros.runtime.eager import TorchBackend
@@ -26,7 +26,7 @@ def has_nvidia_gpu() -> bool:
     return any(Path(device).exists() for device in NVIDIA_DEVICES)
 
 
-def open_backend(model: ModelFolder, name: str, precision: str) -> Backend:
+def open_backend(model: ModelFolder, name: str, precision: str, effort: Effort) -> Backend:
     check_choice("backend", name, BACKEND_CHOICES)
     check_choice("precision", precision, PRECISION_CHOICES)
     if name == "auto":
@@ -43,7 +43,7 @@ def open_backend(model: ModelFolder, name: str, precision: str) -> Backend:
             f"The {name} backend cannot run here: {problem}. "
             f"Valid choices on this machine: {', '.join(['auto', *others]) if others else 'none'}."
         )
-    return BACKENDS[name](model, precision)
+    return BACKENDS[name](model, precision, effort)
 
 
 def _problem_with(name: str, **needs: bool) -> str | None:

@@ -11,6 +11,7 @@ import numpy as np
 from seg_ros.errors import SegRosError
 from seg_ros.imaging.frame import UNLABELLED, Depth, Frame, Pixels, Size
 from seg_ros.imaging.image_files import images_by_stem, read_image, read_rgb
+from seg_ros.imaging.intrinsics import Lens
 from seg_ros.models.card import LabelClass
 
 
@@ -37,6 +38,7 @@ class Dataset:
     classes: Sequence[LabelClass]
     samples: Sequence[Sample]
     void: int  # the stored value that marks an unlabelled pixel; if it is 0, classes start at 1
+    lens: Lens | None = None  # if all frames have the same, and it is known
 
     @property
     def class_names(self) -> list[str]:

@@ -28,11 +28,11 @@ def open_folder(root: Path, split: str, depth_scale: float | None) -> Dataset:
     class_list = find_class_list(root, root / "train", folder)
     if not class_list:
         raise SegRosError(f"{root} needs a list of classes: {' or '.join(CLASS_FILES)}.")
-    legend = Legend(class_list)
+    legend = Legend.of_file(class_list)
     # Each split's own export has its own colours, but the classes must be the same.
-    own = Legend(find_class_list(folder) or class_list)
+    own = Legend.of_file(find_class_list(folder) or class_list)
     if list(own.id_of_name) != list(legend.id_of_name):
-        raise SegRosError(f"{own.path} and {legend.path} must list the same classes, in order.")
+        raise SegRosError(f"{own.origin} and {legend.origin} must list the same classes, in order.")
     samples = _samples(folder, own, depth_scale)
     if holds_out:
         if len(samples) < 2:

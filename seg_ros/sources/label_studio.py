@@ -74,7 +74,7 @@ def _merge(paths: list[Path], legend: Legend) -> Pixels:
         rest = path.stem.rpartition("-")[0]
         fitting = [name for name in legend.id_of_name if rest.endswith(f"-{name}")]
         if not fitting:
-            raise SegRosError(f"{path} is of a class that {legend.path} does not list.")
+            raise SegRosError(f"{path} is of a class that {legend.origin} does not list.")
         painted = np.asarray(open_mask(path).convert("L")) > 127
         if regions and painted.shape != regions[0][0].shape:
             raise SegRosError(f"{path} and {paths[0]} differ in size.")

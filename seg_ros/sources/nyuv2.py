@@ -8,13 +8,15 @@ import numpy as np
 
 from seg_ros.errors import SegRosError
 from seg_ros.imaging.depth import to_metres
-from seg_ros.imaging.frame import Depth, Pixels
+from seg_ros.imaging.frame import Depth, Pixels, Size
 from seg_ros.imaging.image_files import read_image
+from seg_ros.imaging.intrinsics import Lens
 from seg_ros.sources.dataset import Dataset, Sample, held_out, pair_by_stem
 from seg_ros.sources.indoor_classes import NYU_CLASSES
 from seg_ros.sources.matlab import read_large, read_small
 
 EIGHT_BIT_SCALE = 10 / 255  # 8-bit copies spread the data set's 10 m over their range
+KINECT = Lens(Size(640, 480), 518.858, 519.470, 325.582, 253.736)
 MATLAB_FILES = ("nyu_depth_v2_labeled.mat", "splits.mat", "classMapping40.mat")
 
 
@@ -33,7 +35,8 @@ def open_nyuv2(root: Path, split: str, depth_scale: float | None) -> Dataset:
             f"{root} does not hold NYUv2. It needs the folders {part}/rgb, {part}/depth and "
             f"{part}/labels_40, or the files {', '.join(MATLAB_FILES)}."
         )
-    return Dataset(NYU_CLASSES, samples if split == "test" else held_out(samples, split), void=0)
+    samples = samples if split == "test" else held_out(samples, split)
+    return Dataset(NYU_CLASSES, samples, void=0, lens=KINECT)
 
 
 def _read_depth(path: Path, scale: float | None) -> Depth:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from seg_ros.console import progress_bar
 from seg_ros.errors import SegRosError
+from seg_ros.imaging.counting import count_values
 from seg_ros.imaging.frame import Frame
 from seg_ros.sources.dataset import Dataset
 
@@ -34,7 +35,7 @@ def survey(dataset: Dataset, keep: Callable[[int, Frame], None] = lambda *_: Non
             return str(error)
         keep(index, frame)
         assert frame.true_labels is not None
-        return np.bincount(frame.true_labels.ravel(), minlength=256)[:classes]
+        return count_values(frame.true_labels)[:classes]
 
     pixels, problems = np.zeros(classes, np.int64), []
     with (

@@ -43,8 +43,8 @@ class FrameCache:
     def frame(self, index: int) -> Frame:
         if index not in self._stored:
             return self._at_training_size(self.dataset.frame(index))
-        rgb, *others = map(self._read, self._stored[index])
-        return Frame(rgb, self.dataset.samples[index].name, *others)
+        rgb, labels, *depth = map(self._read, self._stored[index])
+        return Frame(rgb, self.dataset.samples[index].name, labels, depth[0] if depth else None)
 
     def close(self) -> None:
         self._file.close()

@@ -36,7 +36,7 @@ class Monitor:
 
     def validate(self, step: int, network: ImageNetwork) -> None:
         folder, frames = self._folder, self._validation
-        segmenter = Segmenter(folder, TorchBackend(folder, "fp32", network.for_inference()))
+        segmenter = Segmenter(folder, TorchBackend(folder, "fp32", network=network.for_inference()))
         scores = score(segmenter, frames)
         self._writer.add_scalar("val/mIoU", scores.miou, step)
         for name, iou in scores.iou.items():
@@ -56,7 +56,7 @@ class Monitor:
             small = resized(frame, Size.of(frame.rgb).scaled(SHOWN_WIDTH / frame.rgb.shape[1]))
             assert small.true_labels is not None
             truth = blend(small.rgb, small.true_labels, palette, DEFAULT_ALPHA)
-            found = segmenter.segment(frame, SHOWN_WIDTH / frame.rgb.shape[1]).overlay()
+            found = segmenter.segment(frame, Size.of(small.rgb)).overlay()
             tag = f"prediction and labels/{frame.name}"
             self._writer.add_image(tag, np.hstack([found, truth]), step, dataformats="HWC")
 

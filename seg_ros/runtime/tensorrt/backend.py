@@ -9,7 +9,7 @@ from seg_ros.graph.storage import load_graph
 from seg_ros.graph.variants import at_size
 from seg_ros.imaging.frame import Size
 from seg_ros.models.folder import ModelFolder
-from seg_ros.runtime.backend import choose_precision
+from seg_ros.runtime.backend import Effort, choose_precision
 from seg_ros.runtime.tensorrt.api import OLDEST_VERSION, TensorRt, TensorRtError
 from seg_ros.runtime.tensorrt.cache import CachedPlan
 from seg_ros.runtime.tensorrt.check import WrongEngine, check_engine
@@ -42,12 +42,13 @@ def open_libraries() -> tuple[TensorRt, Cuda]:
 
 class TensorRtBackend:
     name = "tensorrt"
+    streams = 1
 
     @staticmethod
     def check() -> None:
         open_libraries()
 
-    def __init__(self, model: ModelFolder, precision: str) -> None:
+    def __init__(self, model: ModelFolder, precision: str, effort: Effort = Effort()) -> None:
         self._library, self._cuda = open_libraries()
         self._automatic = precision == "auto"
         if self._automatic and "fp16" not in model.card.validation_miou:

@@ -1,0 +1,83 @@
+"""A summary as one HTML page that needs no other file, and no script."""
+
+import base64
+import math
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import jinja2
+import numpy as np
+
+from seg_ros.evaluation import report
+from seg_ros.evaluation.summary import Summary
+from seg_ros.evaluation.tally import Tally, worst_of
+
+PAGE_FILE = "index.html"
+WIDTH, HEIGHT = 900, 130
+MAX_POINTS = 450
+CHARTED = {
+    "accuracy": "Pixel accuracy, %",
+    "confidence": "Mean confidence, %",
+    "flicker": "Flicker: pixels that changed since the frame before, %",
+    "latency": "Time from a decoded frame to its labels, ms",
+}
+
+
+class Chart(NamedTuple):
+    title: str
+    low: int
+    high: int
+    lines: list[str]  # SVG points
+
+
+def as_html(summary: Summary, tallies: Sequence[Tally]) -> bytes:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,  # class, topic and file names are the user's text
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+    )
+    environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
+    starts = np.cumsum([0, *(tally.times[-1] + 1e-3 for tally in tallies)])
+    times = np.concatenate(
+        [start + np.array(t.times) for start, t in zip(starts, tallies, strict=False)]
+    )
+    page = environment.get_template("page.html").render(
+        summary=summary,
+        report=report,
+        tallies=tallies,
+        colours={each.name: bytes(each.colour).hex() for each in tallies[0].classes},
+        charts=list(_charts(tallies, times / starts[-1])),
+        seconds=starts[-1],
+        bag_starts=starts[1:-1] / starts[-1] * WIDTH,
+        worst=worst_of([example for tally in tallies for example in tally.worst]),
+        width=WIDTH,
+        height=HEIGHT,
+    )
+    return page.encode(errors="replace")
+
+
+def _charts(tallies: Sequence[Tally], places: np.ndarray) -> Iterator[Chart]:
+    by_model = list(zip(*(tally.models for tally in tallies), strict=True))
+    series = {
+        title: [[v for each in model for v in getattr(each, key)] for model in by_model]
+        for key, title in CHARTED.items()
+    }
+    series["Pixels on which the models disagree, %"] = [
+        [v for t in tallies for v in t.disagreement]
+    ]
+    for title, lines in series.items():
+        if all(lines):
+            xs, *heights = (_thinned(values) for values in (places, *map(np.array, lines)))
+            low = math.floor(np.min(heights))
+            high = max(math.ceil(np.max(heights)), low + 1)
+            ys = (HEIGHT * (high - each) / (high - low) for each in heights)
+            points = (zip(xs * WIDTH, each, strict=True) for each in ys)
+            yield Chart(
+                title, low, high, [" ".join(f"{x:.1f},{y:.1f}" for x, y in p) for p in points]
+            )
+
+
+def _thinned(values: np.ndarray) -> np.ndarray:
+    return np.array([run.mean() for run in np.array_split(values, min(len(values), MAX_POINTS))])

@@ -1,0 +1,73 @@
+"""What is counted over a run of frames. Tallies of several bags are summed up together."""
+
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from seg_ros.models.card import LabelClass
+
+KEPT_EXAMPLES = 8
+
+
+class Running(msgspec.Struct, frozen=True):
+    """The settings that a score holds for."""
+
+    model: str
+    backend: str
+    precision: str
+    input_size: str
+
+
+class ModelTally(msgspec.Struct):
+    running: Running
+    counts: np.ndarray  # the confusion matrix
+    boundary: np.ndarray  # intersections and unions
+    pixels: np.ndarray  # predicted of each class
+    seconds: dict[int, np.ndarray] = {}  # intersections and unions in each second
+    # One number a frame, of those that were measured.
+    accuracy: list[float] = []
+    confidence: list[float] = []
+    flicker: list[float] = []
+    latency: list[float] = []
+
+
+class Example(msgspec.Struct):
+    badness: float
+    caption: str
+    pictures: dict[str, bytes]  # JPEG, by title
+
+
+class Tally(msgspec.Struct):
+    """The model comes first, and then any baseline."""
+
+    name: str
+    classes: list[LabelClass]
+    labelled: bool
+    models: list[ModelTally]
+    between: np.ndarray  # the model's labels x the baseline's
+    times: list[float] = []
+    disagreement: list[float] = []
+    worst: list[Example] = []
+    bad_frames: int = 0
+    frames_without_labels: int = 0
+    labels_without_frames: int = 0
+    notes: list[str] = []
+
+    @property
+    def class_names(self) -> list[str]:
+        return [each.name for each in self.classes]
+
+    def encode(self) -> bytes:
+        return msgspec.msgpack.encode(self, enc_hook=np.ndarray.tolist)
+
+    @classmethod
+    def decode(cls, data: bytes) -> "Tally":
+        def array(_: type, values: Any) -> Any:
+            return np.array(values, np.int64)
+
+        return msgspec.msgpack.decode(data, type=cls, dec_hook=array)
+
+
+def worst_of(examples: list[Example]) -> list[Example]:
+    return sorted(examples, key=lambda example: -example.badness)[:KEPT_EXAMPLES]

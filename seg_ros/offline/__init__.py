@@ -1,0 +1,1 @@
+"""Labelling and scoring files and bags, with no ROS."""

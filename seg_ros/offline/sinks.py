@@ -1,0 +1,134 @@
+"""Where results go: image files, a video, or a new bag."""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from seg_ros.errors import SegRosError, check_choice
+from seg_ros.files import refuse_existing
+from seg_ros.imaging.frame import Pixels, Recorded
+from seg_ros.imaging.image_files import write_image
+from seg_ros.imaging.video_files import video_writer
+from seg_ros.parameters import NODE_NAME, Parameters
+from seg_ros.runtime.segmentation import Segmentation
+from seg_ros.sources.bags import writing
+from seg_ros.sources.bags.recording import Recording
+from seg_ros.sources.media import Source
+
+VIEW_SUFFIXES = {
+    "mask": ".png",
+    "overlay": ".jpg",
+    "confidence": ".png",
+    "gate": ".png",
+    "edges": ".png",
+}
+
+
+class Sink(NamedTuple):
+    prepare: Callable[[Segmentation], Any]  # in any thread and any order
+    commit: Callable[[Any], None]  # given what that made, in the frames' order
+
+
+def check_views(views: Sequence[str]) -> None:
+    for view in views:
+        check_choice("view", view, VIEW_SUFFIXES)
+
+
+def _view(result: Segmentation, view: str, alpha: float) -> Pixels:
+    if view == "overlay":
+        return result.overlay(alpha)
+    return result.labels if view == "mask" else getattr(result, view)
+
+
+@contextmanager
+def image_sink(
+    folder: Path, source: Source, views: Sequence[str], alpha: float, overwrite: bool
+) -> Iterator[Sink]:
+    def path_of(view: str, stem: str) -> Path:
+        return folder / view / f"{stem}{VIEW_SUFFIXES[view]}"
+
+    for view, file in itertools.product(views, source.files):
+        _refuse_output(path_of(view, file.stem), file, overwrite)
+
+    def save(result: Segmentation) -> None:
+        for view in views:
+            path = path_of(view, result.frame.name)
+            refuse_existing(path, overwrite)  # a video's frames are named only as they come
+            write_image(path, _view(result, view, alpha))
+
+    yield Sink(save, lambda _: None)
+
+
+@contextmanager
+def video_sink(path: Path, source: Source, alpha: float, overwrite: bool) -> Iterator[Sink]:
+    refuse_existing(path, overwrite)
+    for file in source.files:
+        _refuse_output(path, file, overwrite)
+    with video_writer(path, source.rate) as write:
+        yield Sink(lambda result: result.overlay(alpha), write)
+
+
+def _refuse_output(output: Path, source: Path, overwrite: bool) -> None:
+    if output.exists() and source.exists() and output.samefile(source):
+        raise SegRosError(f"{output} is the input. Choose another output.")
+    refuse_existing(output, overwrite)
+
+
+@contextmanager
+def bag_sink(
+    path: Path,
+    recording: Recording,
+    views: Sequence[str],
+    class_names: Sequence[str],
+    settings: Parameters,
+    overwrite: bool,
+) -> Iterator[Sink]:
+    """The original messages, with each result right after its frame."""
+    bag, start, prefix = recording.bag, recording.start, _unused_prefix(recording)
+    writing.refuse_bag_output(path, overwrite, bag.path)
+
+    def messages(result: Segmentation) -> tuple[Recorded, dict[str, Any]]:
+        recorded, made = result.frame.recorded, {}
+        assert recorded is not None
+        for view in views:
+            pixels = _view(result, view, settings.overlay_alpha)
+            if view == "overlay":
+                jpeg = writing.jpeg(pixels, recorded.header, settings.jpeg_quality)
+                made["overlay/compressed"] = jpeg
+            else:
+                made[view] = writing.image(pixels, recorded.header, "mono8")
+        return recorded, made
+
+    with writing.bag_writer(path) as writer:
+        for topic in bag.topics:
+            writer.add_topic(topic)
+        classes = writing.label_info(class_names, writing.header(start, ""))
+        writer.write(f"{prefix}/label_info", start, classes, latched=True)
+        # What was latched before the chosen part still holds in it.
+        for record in bag.records([each for each in bag.topics if each.latched], stop=start):
+            writer.copy(record.topic, start, record.data)
+        originals = bag.records(bag.topics, start, recording.stop)
+        upcoming = next(originals, None)
+
+        def copy_through(time: int) -> None:
+            nonlocal upcoming
+            while upcoming and upcoming.time <= time:
+                writer.copy(*upcoming)
+                upcoming = next(originals, None)
+
+        def commit(prepared: tuple[Recorded, dict[str, Any]]) -> None:
+            recorded, made = prepared
+            copy_through(recorded.time)
+            for name, message in made.items():
+                writer.write(f"{prefix}/{name}", recorded.time, message)
+
+        yield Sink(messages, commit)
+        copy_through(recording.stop)
+
+
+def _unused_prefix(recording: Recording) -> str:
+    used = {topic.name.split("/")[1] for topic in recording.bag.topics}
+    names = itertools.chain([NODE_NAME], (f"{NODE_NAME}_{n}" for n in itertools.count(2)))
+    return "/" + next(name for name in names if name not in used)

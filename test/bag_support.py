@@ -1,0 +1,84 @@
+"""Recordings as robots make them, written by `rosbags` itself."""
+
+import hashlib
+import json
+
+import numpy as np
+from rosbags import rosbag1, rosbag2
+from rosbags.typesys import Stores, get_typestore
+from support import cli
+
+from seg_ros.sources.bags import types, writing
+from seg_ros.sources.bags.bag import Bag
+from seg_ros.sources.bags.recording import Recording, Selection
+
+START = 1_700_000_000 * 10**9
+PERIOD = 10**8
+
+
+def noise(number, side=24):
+    return np.random.default_rng(number).integers(0, 255, (side, side, 3), np.uint8)
+
+
+def at(number, frame_id="camera", late=0):
+    return writing.header(START + number * PERIOD + late, frame_id)
+
+
+def camera(count, topic="/cam/image_raw", first=0, side=24):
+    return [
+        (topic, START + n * PERIOD, writing.image(noise(n, side), at(n), "rgb8"))
+        for n in range(first, first + count)
+    ]
+
+
+def link(parent, child, x):
+    kinds = types.standard_types().types
+    shift = kinds["geometry_msgs/msg/Vector3"](x, 0.0, 0.0)
+    rotation = kinds["geometry_msgs/msg/Quaternion"](0.0, 0.0, 0.0, 1.0)
+    transform = kinds["geometry_msgs/msg/Transform"](shift, rotation)
+    stamped = kinds["geometry_msgs/msg/TransformStamped"](at(0, parent), child, transform)
+    return kinds[types.TF]([stamped])
+
+
+def record(path, messages, storage="MCAP", compression="NONE"):
+    """`messages` are (topic, time, message). Topics with `static` or `label_info` are latched."""
+    store, connections = types.standard_types(), {}
+    if storage == "ROS1":
+        writer, old = rosbag1.Writer(path), get_typestore(Stores.ROS1_NOETIC)
+        old.register({types.TF: store.fielddefs[types.TF]})
+        if compression != "NONE":
+            writer.set_compression(writer.CompressionFormat[compression])
+    else:
+        writer = rosbag2.Writer(path, version=9, storage_plugin=rosbag2.StoragePlugin[storage])
+        writer.set_compression(rosbag2.CompressionMode[compression], rosbag2.CompressionFormat.ZSTD)
+    with writer:
+        for topic, time, message in sorted(messages, key=lambda each: each[1]):
+            kind, latched = message.__msgtype__, "static" in topic or "label_info" in topic
+            data = store.serialize_cdr(message, kind)
+            options = {"typestore": store, "offered_qos_profiles": [types.offered(latched)]}
+            if storage == "ROS1":
+                data = store.cdr_to_ros1(data, kind)
+                options = {"typestore": old, "latching": int(latched)}
+            if topic not in connections:
+                connections[topic] = writer.add_connection(topic, kind, **options)
+            writer.write(connections[topic], time, data)
+    return path
+
+
+def read(path, with_depth=False, **chosen):
+    """The frames, and the notes on them."""
+    with Bag(path) as bag:
+        recording = Recording(bag, Selection(**chosen), with_depth)
+        return list(recording.source().frames), " ".join(recording.notes())
+
+
+def contents(path):
+    files = [path] if path.is_file() else sorted(each for each in path.rglob("*") if each.is_file())
+    return {str(f.relative_to(path)): hashlib.sha256(f.read_bytes()).hexdigest() for f in files}
+
+
+def evaluate(folder, *words, ok=True):
+    """What it printed, and its JSON."""
+    (folder / "scores.json").unlink(missing_ok=True)
+    text = cli("evaluate", *words, "--json", folder / "scores.json", ok=ok)
+    return text, json.loads((folder / "scores.json").read_text())

@@ -25,12 +25,11 @@
   <exec_depend>tf2_ros_py</exec_depend>
   <exec_depend>vision_msgs</exec_depend>
 
-  <!-- msgspec, onnx, openvino and rosbags have no rosdep key: requirements.txt installs them. -->
+  <!-- msgspec, onnx, openvino, rosbags and a recent Pillow come from requirements.txt. -->
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-onnxruntime-pip</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
-  <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-typer</exec_depend>
   <exec_depend>python3-yaml</exec_depend>

@@ -12,6 +12,7 @@ from seg_ros import Segmenter
 from seg_ros.graph.contract import IMAGE
 from seg_ros.imaging.frame import Frame, Size
 from seg_ros.imaging.room import room_lens
+from seg_ros.runtime.eager import TorchBackend
 from seg_ros.runtime.segmenter import network_inputs
 from seg_ros.telemetry import import_onnxruntime, import_openvino
 
@@ -44,6 +45,6 @@ def time_without_ros(
     session = import_onnxruntime().InferenceSession(graph)
     times["ONNX Runtime, network only"] = median_ms(lambda: session.run(None, floats))
     if find_spec("torch"):
-        eager = Segmenter.load(model, "torch", "fp32").backend.engine(size)
+        eager = TorchBackend(ours.model, "fp32")
         times["eager torch, network only"] = median_ms(lambda: eager.run(inputs))
     return times

@@ -13,6 +13,8 @@
     input_size: auto
     # The most CPU threads that the network may use. 0 is every core.
     threads: 0
+    # Merge, rename or drop classes. * is all the others, and void drops.
+    # class_groups: [drivable=road+pavement, person=pedestrian+bicyclist, void=sky, obstacle=*]
 
     # Raw or compressed, and reliable or best effort, follow the publisher.
     image_topic: camera/image_raw

@@ -56,6 +56,9 @@ class Parameters(CameraParameters, frozen=True, kw_only=True):
         str, _doc("The network's WIDTHxHEIGHT. `auto` keeps the frame's aspect ratio.")
     ] = "auto"
     threads: Annotated[int, _doc("The most CPU threads for the network. 0 is all.", ge=0)] = 0
+    class_groups: Annotated[
+        list[str], _doc("Rules that merge, rename or drop classes, like `drivable=road+pavement`.")
+    ] = []
     overlay_alpha: Annotated[float, _doc("How strong the class colours are.", ge=0, le=1)] = 0.5
     jpeg_quality: Annotated[int, _doc("The quality of `~/overlay/compressed`.", ge=1, le=100)] = 85
     output_reliability: Annotated[
@@ -88,7 +91,7 @@ class Parameters(CameraParameters, frozen=True, kw_only=True):
             raise ValueError("min_height and max_height need a height_frame, such as base_link")
 
     def for_segmenter(self) -> dict[str, Any]:
-        names = ("model", "backend", "precision", "input_size", "threads")
+        names = ("model", "backend", "precision", "input_size", "threads", "class_groups")
         return {name: getattr(self, name) for name in names}
 
     def topics_given(self) -> dict[str, str]:

@@ -126,7 +126,7 @@ def test_the_export_equals_torch_at_other_sizes(preset):
     for actual, expected in zip(exported, network(**inputs).values(), strict=True):
         np.testing.assert_allclose(actual, expected.detach(), atol=1e-3)
     size = Size.of(inputs["image"][0])
-    assert TensorRt(pytest.importorskip("tensorrt_rtx")).build(at_size(graph, size), fp16=True)
+    assert TensorRt(pytest.importorskip("tensorrt_rtx")).build(at_size(graph, size), "fp16")
 
 
 def test_the_deformable_convolution_is_torchvision_s():

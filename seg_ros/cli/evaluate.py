@@ -38,6 +38,7 @@ def evaluate(
     backend: options.Backend = None,
     precision: options.Precision = None,
     input_size: options.InputSize = None,
+    class_groups: options.ClassGroups = None,
     params_file: options.ParamsFile = None,
     overwrite: options.Overwrite = False,
 ) -> None:
@@ -63,7 +64,12 @@ def evaluate(
     for path in filter(None, (json, page)):
         refuse_existing(path, overwrite)
     settings = options.settings(
-        params_file, model=model, backend=backend, precision=precision, input_size=input_size
+        params_file,
+        model=model,
+        backend=backend,
+        precision=precision,
+        input_size=input_size,
+        class_groups=class_groups,
     )
     selection = options.selection(
         settings,

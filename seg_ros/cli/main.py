@@ -7,10 +7,15 @@ import sys
 import typer
 
 from seg_ros.cli.bag import bag
+from seg_ros.cli.benchmark import benchmark
+from seg_ros.cli.build import build
+from seg_ros.cli.doctor import doctor
 from seg_ros.cli.evaluate import evaluate
 from seg_ros.cli.export import export
+from seg_ros.cli.import_model import import_model
 from seg_ros.cli.models import models
 from seg_ros.cli.predict import predict
+from seg_ros.cli.quantize import quantize
 from seg_ros.cli.train import train
 from seg_ros.errors import SegRosError
 from seg_ros.memory import keep_freed_memory
@@ -22,8 +27,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (predict, evaluate, train, export, models):
+for command in (predict, evaluate, train, export, quantize, build, benchmark, doctor, models):
     app.command()(command)
+app.command("import")(import_model)
 app.add_typer(bag, name="bag")
 
 

@@ -22,6 +22,10 @@ DepthScale = Annotated[
     float | None, Option(min=1e-9, help="Metres a unit of the depth files, if not the usual.")
 ]
 Root = Annotated[Path, Option(help="The data set's folder.")]
+NewModel = Annotated[Path, Option("--output", "-o", help="The model folder to make.")]
+ClassGroups = Annotated[
+    str | None, Option(help="Rules with commas between, like 'drivable=road+pavement,obstacle=*'.")
+]
 Split = Annotated[str, Option(help="train, val or test.")]
 DATASETS = "camvid, nyuv2, sunrgbd, cityscapes, pascal_context or folder."
 
@@ -40,6 +44,8 @@ def settings(params_file: Path | None, **options: str | None) -> "Parameters":
 
     values = read_parameter_file(params_file) if params_file else {}
     values |= {name: value for name, value in options.items() if value is not None}
+    if rules := options.get("class_groups"):
+        values["class_groups"] = rules.split(",")
     return check_parameters(values, "Settings")[0]
 
 

@@ -34,6 +34,7 @@ def predict(
     backend: options.Backend = None,
     precision: options.Precision = None,
     input_size: options.InputSize = None,
+    class_groups: options.ClassGroups = None,
     params_file: options.ParamsFile = None,
     overwrite: options.Overwrite = False,
 ) -> None:
@@ -56,7 +57,12 @@ def predict(
     if format == "bag" and not bags:
         raise SegRosError(f"{sources[0]} is not a bag, so the output cannot be one.")
     settings = options.settings(
-        params_file, model=model, backend=backend, precision=precision, input_size=input_size
+        params_file,
+        model=model,
+        backend=backend,
+        precision=precision,
+        input_size=input_size,
+        class_groups=class_groups,
     )
     selection = options.selection(
         settings,

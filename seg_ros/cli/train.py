@@ -3,7 +3,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 from seg_ros.cli import options
 from seg_ros.errors import SegRosError
@@ -13,7 +13,7 @@ from seg_ros.memory import keep_freed_memory
 def train(
     recipe: Annotated[str, Argument(help="A shipped recipe's name, or a YAML file.")],
     root: options.Root,
-    output: Annotated[Path, Option("--output", "-o", help="The model folder to make.")],
+    output: options.NewModel,
     settings: Annotated[list[str] | None, Argument(help="key=value, such as steps=2000.")] = None,
     overwrite: options.Overwrite = False,
 ) -> None:

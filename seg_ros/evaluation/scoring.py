@@ -119,7 +119,7 @@ class Scorer:
         size = Size.of(frame.rgb if truth is None else truth)
         for segmenter, table in zip(self._segmenters, self._tables, strict=False):
             if self._detailed:
-                segmenter.prepare(Size.of(frame.rgb))  # so that no compilation is timed
+                segmenter.prepare(Size.of(frame.rgb), size)  # so that no compilation is timed
             started = time.perf_counter()
             result = segmenter.segment(frame, size)
             labels, latency = cv2.LUT(result.labels, table), time.perf_counter() - started

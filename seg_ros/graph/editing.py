@@ -1,6 +1,6 @@
 """Small edits to ONNX graphs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,20 @@ def constants(model: onnx.ModelProto) -> dict[str, NDArray[Any]]:
     return {tensor.name: numpy_helper.to_array(tensor) for tensor in model.graph.initializer}
 
 
+def opset_of(model: onnx.ModelProto) -> int:
+    return max(
+        (each.version for each in model.opset_import if each.domain in ("", "ai.onnx")), default=0
+    )
+
+
+def inputs_of(node: onnx.NodeProto) -> Iterator[str]:
+    """A branch or a loop may read tensors that its node does not list."""
+    yield from node.input
+    for attribute in node.attribute:
+        for inner in attribute.g.node:
+            yield from inputs_of(inner)
+
+
 def rebuilt(
     model: onnx.ModelProto, nodes: Iterable[onnx.NodeProto], values: dict[str, NDArray[Any]]
 ) -> onnx.ModelProto:
@@ -30,7 +44,7 @@ def rebuilt(
     for node in reversed(list(nodes)):
         if needed.intersection(node.output):
             kept.append(node)
-            needed.update(node.input)
+            needed.update(inputs_of(node))
     graph = onnx.helper.make_graph(
         kept[::-1],
         model.graph.name,
@@ -38,7 +52,9 @@ def rebuilt(
         model.graph.output,
         [numpy_helper.from_array(np.asarray(v), k) for k, v in values.items() if k in needed],
     )
-    return onnx.helper.make_model(graph, opset_imports=model.opset_import, ir_version=IR_VERSION)
+    opsets = [onnx.helper.make_opsetid("", opset_of(model))]
+    ir_version = max(onnx.helper.find_min_ir_version_for(opsets), IR_VERSION)
+    return onnx.helper.make_model(graph, opset_imports=opsets, ir_version=ir_version)
 
 
 def strip_metadata(model: onnx.ModelProto) -> None:
@@ -49,4 +65,3 @@ def strip_metadata(model: onnx.ModelProto) -> None:
     for item in items:
         del item.metadata_props[:]
         item.doc_string = ""
-    model.ir_version = IR_VERSION

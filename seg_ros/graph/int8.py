@@ -24,7 +24,12 @@ def _activations(model: onnx.ModelProto) -> dict[str, str]:
     for node in model.graph.node:
         weight = weights.get(node.input[1]) if node.op_type == "Conv" else None
         groups = next((each.i for each in node.attribute if each.name == "group"), 1)
-        if weight is not None and min(len(weight), weight.shape[1] * groups) >= MIN_CHANNELS:
+        is_2d = weight is not None and weight.ndim == 4 and weight.dtype == np.float32
+        if (
+            weight is not None
+            and is_2d
+            and min(len(weight), weight.shape[1] * groups) >= MIN_CHANNELS
+        ):
             source = node.input[0]
             # Quantising before a split lets the residual beside it share the INT8 tensor.
             while source in producers and producers[source].op_type in ("Split", "Slice"):
@@ -39,10 +44,13 @@ def calibrate(model: onnx.ModelProto, samples: Iterable[Tensors]) -> Ranges:
     probed = copy_of(model)
     probed.graph.output.extend(onnx.ValueInfoProto(name=name) for name in names)
     session = reference_session(probed)
+    inputs = {value.name for value in model.graph.input}
     seen: dict[str, list[tuple[float, float]]] = {}
     for feeds in samples:
         for name, values in zip(names, session.run(names, feeds), strict=True):
-            if values.shape[2:] != (1, 1):  # pooled vectors cost nothing as floats
+            if (
+                values.shape[2:] != (1, 1) and name not in inputs
+            ):  # pooled vectors cost nothing as floats
                 low, high = np.quantile(values, (CLIPPED_SHARE, 1 - CLIPPED_SHARE))
                 seen.setdefault(name, []).append((low, high))
     return {
@@ -51,8 +59,13 @@ def calibrate(model: onnx.ModelProto, samples: Iterable[Tensors]) -> Ranges:
     }
 
 
-def with_int8(model: onnx.ModelProto, ranges: Ranges, weight_bits: int = 8) -> onnx.ModelProto:
-    """Symmetric per-channel weights; activations unsigned where they are never negative."""
+def with_int8(
+    model: onnx.ModelProto, ranges: Ranges, weight_bits: int = 8, signed: bool = False
+) -> onnx.ModelProto:
+    """Symmetric per-channel weights; activations unsigned where they are never negative.
+
+    TensorRT takes only `signed` ones.
+    """
     values, activations = constants(model), _activations(model)
     nodes = []
     for node in copy_of(model).graph.node:
@@ -70,7 +83,9 @@ def with_int8(model: onnx.ModelProto, ranges: Ranges, weight_bits: int = 8) -> o
             if name in ranges:
                 low, high = ranges[name]
                 step, kind = (
-                    (high / 255, np.uint8) if low == 0 else (max(high, -low) / 127, np.int8)
+                    (high / 255, np.uint8)
+                    if low == 0 and not signed
+                    else (max(high, -low) / 127, np.int8)
                 )
                 values[f"{name}_scale"] = np.array(step, np.float32)
                 values[f"{name}_zero"] = np.zeros((), kind)

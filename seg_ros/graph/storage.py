@@ -3,10 +3,11 @@
 import numpy as np
 import onnx
 from google.protobuf.message import DecodeError
+from onnx.external_data_helper import _get_all_tensors, uses_external_data
 from onnx.helper import make_node
 
 from seg_ros.errors import SegRosError
-from seg_ros.graph.contract import DEPTH, IMAGE, LOGITS, Tensors
+from seg_ros.graph.contract import DEPTH, IMAGE, LABELS, LOGITS, Tensors
 from seg_ros.graph.editing import constants, rebuilt
 from seg_ros.models.folder import GRAPH_FILE, ModelFolder
 
@@ -41,20 +42,23 @@ def load_graph(folder: ModelFolder) -> onnx.ModelProto:
     path = folder.path / GRAPH_FILE
     try:
         model = onnx.load_model_from_string(folder.read(GRAPH_FILE))
+        if any(map(uses_external_data, _get_all_tensors(model))):
+            raise SegRosError(
+                f"{path} points to weights in another file, which a model folder may not do. "
+                "'seg_ros import' takes such a graph."
+            )
         onnx.checker.check_model(model)
     except (DecodeError, onnx.checker.ValidationError) as error:
         raise SegRosError(f"{path} is damaged: {str(error).splitlines()[0]}") from None
-    logits = [output for output in model.graph.output if output.name == LOGITS]
+    outputs = {output.name: output.type.tensor_type for output in model.graph.output}
     inputs = [IMAGE, DEPTH] if folder.card.uses_depth else [IMAGE]
-    if not logits or [value.name for value in model.graph.input] != inputs:
+    if not outputs.keys() & {LOGITS, LABELS} or [v.name for v in model.graph.input] != inputs:
         raise SegRosError(
             f"By its card, {path} needs the inputs {inputs} and an output '{LOGITS}'."
         )
-    classes = logits[0].type.tensor_type.shape.dim[1].dim_value
-    if classes != len(folder.card.classes):
-        raise SegRosError(
-            f"{path} gives {classes} classes, but its card lists {len(folder.card.classes)}."
-        )
+    listed = len(folder.card.classes)
+    if LOGITS in outputs and (classes := outputs[LOGITS].shape.dim[1].dim_value) != listed:
+        raise SegRosError(f"{path} gives {classes} classes, but its card lists {listed}.")
 
     values, nodes = constants(model), []
     for node in model.graph.node:

@@ -65,6 +65,8 @@ def with_full_size_logits(model: onnx.ModelProto) -> onnx.ModelProto:
 
     The mean and standard deviation that the caller must now apply go into the graph's metadata.
     """
+    if model.graph.output[0].name != LOGITS:
+        raise SegRosError("This graph gives only labels, and has no logits.")
     nodes, values = list(copy_of(model).graph.node), constants(model)
     prefix, tensor = [], IMAGE
     for operator in ("Cast", "Transpose", "Sub", "Mul"):

@@ -9,17 +9,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seg_ros.errors import SegRosError
-from seg_ros.imaging.frame import Frame, Pixels, Size
+from seg_ros.imaging.frame import MAX_SIDE, Frame, Pixels, Size, check_frame_size
 
 INPUT_SIDES = range(16, 4097)
 
 
-def parse_size(text: str) -> Size:
+def parse_camera_size(text: str) -> Size:
+    size = parse_size(text, range(1, MAX_SIDE + 1))
+    check_frame_size(size)
+    return size
+
+
+def parse_size(text: str, sides: range = INPUT_SIDES) -> Size:
     match = re.fullmatch(r"\s*(\d{1,9})\s*[xX\u00d7]\s*(\d{1,9})\s*", text)
-    if not match or not all(int(side) in INPUT_SIDES for side in match.groups()):
+    if not match or not all(int(side) in sides for side in match.groups()):
         raise SegRosError(
             f"'{text}' is not a valid input size. Write WIDTHxHEIGHT, such as 1024x512, "
-            f"with each side from {INPUT_SIDES[0]} to {INPUT_SIDES[-1]}."
+            f"with each side from {sides[0]} to {sides[-1]}."
         )
     return Size(int(match[1]), int(match[2]))
 
@@ -35,10 +41,14 @@ def network_size(frame: Size, trained: Size, multiple: int) -> Size:
     return round_size(width, height, multiple)
 
 
+def box_for(frame: Size, size: Size) -> Size:
+    return Size(max(frame.width // size.width, 1), max(frame.height // size.height, 1))
+
+
 def resize_frame(rgb: Pixels, size: Size) -> Pixels:
     """A whole-number box average, then bilinear: nearly as smooth as an area filter, but fast."""
     width, height = Size.of(rgb)
-    box_width, box_height = max(width // size.width, 1), max(height // size.height, 1)
+    box_width, box_height = box_for(Size.of(rgb), size)
     if (box_width, box_height) != (1, 1):
         # Repeating the edge completes the last box without shifting the picture.
         right, bottom = -width % box_width, -height % box_height

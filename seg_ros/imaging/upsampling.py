@@ -30,6 +30,8 @@ def upsample_labels(logits: Logits, size: Size) -> Pixels:
     every pixel between them does. Only the other cells need working out.
     """
     winners = best_classes(logits)
+    if Size.of(winners) == size:
+        return winners
     padded = cv2.copyMakeBorder(winners, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
     first = padded[:-1, :-1]
     mixed = (first != padded[:-1, 1:]) | (first != padded[1:, :-1]) | (first != padded[1:, 1:])
@@ -50,6 +52,8 @@ def upsample_confidence(logits: Logits, size: Size) -> Pixels:
     """The reference's confidence where probabilities change fast, and interpolated elsewhere."""
     roots = np.exp((logits - logits.max(0)) * np.float32(0.5))
     top = 1 / np.einsum("chw,chw->hw", roots, roots)
+    if Size.of(top) == size:
+        return cv2.convertScaleAbs(top, alpha=255)
     roots *= np.sqrt(top)  # now the square roots of the probabilities
     down = np.einsum("chw,chw->hw", roots[:, 1:], roots[:, :-1]) < ALIKE
     across = np.einsum("chw,chw->hw", roots[:, :, 1:], roots[:, :, :-1]) < ALIKE

@@ -11,6 +11,8 @@ Precision = Literal["fp32", "fp16", "bf16", "int8"]
 
 FORMAT_VERSION = 1
 MAX_MIOU_LOSS = 0.5
+MIN_AGREEMENT = 96.0
+IMPORTED = "imported"  # the network's name in a model that has only its graph
 
 
 class LabelClass(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -33,16 +35,21 @@ class ModelCard(msgspec.Struct, frozen=True, kw_only=True):
     finds_edges: bool = False
     input_size: tuple[Side, Side]
     size_multiple: Annotated[int, Meta(ge=1, le=256)]
+    fixed_size: bool = False
     classes: Annotated[list[LabelClass], Meta(min_length=1, max_length=255)]
     validation_miou: dict[Precision, float] = {}
+    agreement: dict[Precision, float] = {}  # mIoU against FP32's labels, where there are no others
 
     @property
     def class_names(self) -> list[str]:
         return [label_class.name for label_class in self.classes]
 
+    def has_record(self, precision: Precision) -> bool:
+        return precision in self.validation_miou or precision in self.agreement
+
     def keeps_accuracy(self, precision: Precision) -> bool:
-        """Whether the card records that `precision` costs at most half a point of mIoU."""
+        """Whether the card records that `precision` costs little enough."""
         scores = self.validation_miou
         if precision not in scores or "fp32" not in scores:
-            return precision == "fp32"
+            return precision == "fp32" or self.agreement.get(precision, 0) >= MIN_AGREEMENT
         return scores["fp32"] - scores[precision] <= MAX_MIOU_LOSS

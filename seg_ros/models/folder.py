@@ -1,11 +1,15 @@
 """Finding and reading model folders."""
 
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
 
 from seg_ros.errors import SegRosError, unknown_choice
+from seg_ros.files import refuse_existing
 from seg_ros.models.card import FORMAT_VERSION, ModelCard
 from seg_ros.settings import convert, read_mapping
 
@@ -14,6 +18,7 @@ CARD_FILE = "model.yaml"
 GRAPH_FILE = "model.onnx"
 INT8_FILE = "int8.json"
 WEIGHTS_FILE = "weights.safetensors"
+MODEL_FILES = (CARD_FILE, GRAPH_FILE, INT8_FILE, WEIGHTS_FILE)
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,28 @@ class ModelFolder:
             raise SegRosError(f"{self.path / INT8_FILE} is damaged: {error}.") from None
 
 
+@contextmanager
+def new_model_folder(path: Path, overwrite: bool) -> Iterator[Path]:
+    """Yield a hidden folder to fill. Its files move to `path` only if the block succeeds."""
+    if path.resolve() in (each.resolve() for each in shipped_models().values()):
+        raise SegRosError(f"{path} is a shipped model. Choose another output.")
+    for name in MODEL_FILES:
+        refuse_existing(path / name, overwrite)
+    nearest = next(each for each in (path, *path.absolute().parents) if each.is_dir())
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=nearest) as hidden:
+        (staged := Path(hidden, path.resolve().name)).mkdir()
+        yield staged
+        # The card goes first and returns last, so that a half-written folder is never a model.
+        files = sorted(staged.iterdir(), key=lambda file: file.name == CARD_FILE)
+        for file in files:
+            refuse_existing(path / file.name, overwrite)
+        path.mkdir(parents=True, exist_ok=True)
+        for name in MODEL_FILES:
+            (path / name).unlink(missing_ok=True)
+        for file in files:
+            file.replace(path / file.name)
+
+
 def shipped_models() -> dict[str, Path]:
     cards = sorted(Path(__file__).parent.glob(f"*/{CARD_FILE}"))
     return {card.parent.name: card.parent for card in cards}
@@ -61,6 +88,12 @@ def open_model(name_or_path: str | Path) -> ModelFolder:
     if not (path / CARD_FILE).is_file():
         choices = unknown_choice("model", name_or_path, shipped)
         raise SegRosError(f"{choices} Or give a folder that holds a {CARD_FILE}.")
+    # colcon may install the shipped models as links.
+    for file in () if path in shipped.values() else (path / name for name in MODEL_FILES):
+        if not file.resolve().is_relative_to(path.resolve()):
+            raise SegRosError(
+                f"{file} links to outside its model folder. Put a copy there instead."
+            )
     values = read_mapping(path / CARD_FILE)
     if values.get("format") != FORMAT_VERSION:
         raise SegRosError(

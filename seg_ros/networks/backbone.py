@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from seg_ros.errors import SegRosError
 
 STAGES = 4
+OTHER_WEIGHTS = ("checkpoint_path", "pretrained_cfg", "cache_dir")
 
 BackboneChoice = str | dict[str, Any]  # a timm name, or `name` with arguments for timm
 
@@ -55,6 +56,8 @@ class Request(NamedTuple):
 
     def create(self, download: bool, **more: Any) -> Any:
         name, options = self.name, self.options | more
+        if not download:  # the weights come from a model folder, which may name no other file
+            options = {k: v for k, v in options.items() if not k.startswith(OTHER_WEIGHTS)}
         try:
             return _timm().create_model(name, download and self.pretrained, **options)
         except (AssertionError, TypeError) as error:

@@ -30,14 +30,13 @@ def _sampling_grid(offsets: Tensor) -> Tensor:
     """N x 9H x W x (x, y), from -1 to 1, with the taps stacked along the height."""
     batch, _, height, width = offsets.shape
 
-    def along(
-        length: int, tap_positions: list[int], shape: tuple[int, ...], moves: Tensor
-    ) -> Tensor:
+    def along(length: int, taps: Tensor, shape: tuple[int, ...], moves: Tensor) -> Tensor:
         pixels = torch.arange(length, dtype=torch.float32, device=offsets.device).view(shape)
-        taps = offsets.new_tensor(tap_positions).view(1, TAPS, 1, 1)
         half_length = torch.ones_like(pixels).sum() / 2  # as a tensor, it stays dynamic on export
         return (moves + (pixels + taps + 0.5)) / half_length - 1
 
-    y = along(height, [-1] * 3 + [0] * 3 + [1] * 3, (1, 1, -1, 1), offsets[:, 0::2])
-    x = along(width, [-1, 0, 1] * 3, (1, 1, 1, -1), offsets[:, 1::2])
+    # Made on the device, since a CUDA graph cannot capture a copy from the host.
+    steps = torch.arange(-1, 2, dtype=torch.float32, device=offsets.device).expand(3, 3)
+    y = along(height, steps.T.reshape(1, TAPS, 1, 1), (1, 1, -1, 1), offsets[:, 0::2])
+    x = along(width, steps.reshape(1, TAPS, 1, 1), (1, 1, 1, -1), offsets[:, 1::2])
     return torch.stack([x, y], -1).reshape(batch, TAPS * height, width, 2)

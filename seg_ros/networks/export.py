@@ -7,7 +7,7 @@ import onnx
 import torch
 from torch.export import Dim
 
-from seg_ros.graph.contract import DEPTH, IMAGE, OPSET
+from seg_ros.graph.contract import DEPTH, IMAGE, IR_VERSION, OPSET
 from seg_ros.graph.editing import strip_metadata
 from seg_ros.networks.registry import ImageNetwork
 
@@ -37,4 +37,5 @@ def export_graph(network: ImageNetwork) -> onnx.ModelProto:
     assert program is not None
     model: onnx.ModelProto = program.model_proto
     strip_metadata(model)
+    model.ir_version = IR_VERSION
     return model

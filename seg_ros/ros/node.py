@@ -37,8 +37,8 @@ class SegmentationNode(LifecycleNode):
         try:
             self._segmenter = Segmenter.load(**settings.for_segmenter())
             for name, topics in self._camera_settings.items():
-                card, with_depth = self._segmenter.model.card, bool(topics.depth_topic)
-                self._outputs[name] = Outputs(self, name, settings, card, with_depth)
+                with_depth = bool(topics.depth_topic)
+                self._outputs[name] = Outputs(self, name, settings, self._segmenter, with_depth)
         except Exception as error:  # rclpy would swallow it without a word
             self.get_logger().error(str(error) if isinstance(error, SegRosError) else repr(error))
             self.on_cleanup(state)

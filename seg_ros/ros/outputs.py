@@ -13,7 +13,8 @@ from seg_ros.errors import check_choice
 from seg_ros.graph.contract import EDGES, GATE
 from seg_ros.imaging.cloud import Bounds, points_of_classes
 from seg_ros.imaging.intrinsics import Lens
-from seg_ros.models.card import ModelCard
+from seg_ros.models.class_list import name_key
+from seg_ros.models.grouping import Grouping
 from seg_ros.parameters import Parameters
 from seg_ros.ros import qos
 from seg_ros.ros.conversions import (
@@ -24,6 +25,7 @@ from seg_ros.ros.conversions import (
     scaled_camera_info,
 )
 from seg_ros.runtime.segmentation import Segmentation
+from seg_ros.runtime.segmenter import Segmenter
 
 PER_FRAME_TOPICS = {
     "mask": Image,
@@ -37,16 +39,20 @@ PER_FRAME_TOPICS = {
     "obstacles": PointCloud2,
 }
 DEPTH_TOPICS = ("gate", "points", "obstacles")
-NOT_OBSTACLES = ("floor", "floor mat", "ceiling", "road", "pavement", "sky")
+NOT_OBSTACLES = {"floor", "floor mat", "ceiling", "road", "pavement", "sky"}
 
 
-def obstacle_table(chosen: Sequence[str], class_names: Sequence[str]) -> NDArray[np.bool_]:
-    """For each class id, whether it is an obstacle."""
+def obstacle_table(chosen: Sequence[str], grouping: Grouping) -> NDArray[np.bool_]:
+    """For each id, whether it is an obstacle. By default, a group is one if any member is."""
+    names = [each.name for each in grouping.classes]
     for name in chosen:
-        check_choice("class in obstacle_classes", name, class_names)
-    return np.array(
-        [name in chosen if chosen else name not in NOT_OBSTACLES for name in class_names]
-    )
+        check_choice("class in obstacle_classes", name, names)
+    table = np.zeros(256, bool)
+    table[: len(names)] = [
+        name in chosen if chosen else not set(map(name_key, members)) <= NOT_OBSTACLES
+        for name, members in zip(names, grouping.members, strict=True)
+    ]
+    return table
 
 
 class Outputs:
@@ -55,11 +61,11 @@ class Outputs:
         node: Node,
         camera: str,
         parameters: Parameters,
-        card: ModelCard,
+        segmenter: Segmenter,
         with_depth: bool,
     ) -> None:
-        class_names = card.class_names
-        self._obstacles = obstacle_table(parameters.obstacle_classes, class_names)
+        card, class_names = segmenter.model.card, segmenter.class_names
+        self._obstacles = obstacle_table(parameters.obstacle_classes, segmenter.grouping)
         self._node, self._parameters = node, parameters
         prefix = f"~/{camera}/" if camera else "~/"
         profile = qos.per_frame(parameters.output_reliability == "reliable")
@@ -89,7 +95,7 @@ class Outputs:
             if "overlay/compressed" in wanted:
                 jpeg = jpeg_message(overlay, header, self._parameters.jpeg_quality)
                 publishers["overlay/compressed"].publish(jpeg)
-        if "confidence" in wanted:
+        if "confidence" in wanted and result.has_confidence:
             publishers["confidence"].publish(image_message(result.confidence, header, "mono8"))
         for extra in wanted & {GATE, EDGES}:
             if result.has(extra):

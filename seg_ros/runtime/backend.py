@@ -8,6 +8,7 @@ from seg_ros.graph.contract import Tensors
 from seg_ros.imaging.frame import Size
 from seg_ros.models.card import Precision
 from seg_ros.models.folder import ModelFolder
+from seg_ros.models.grouping import Grouping
 
 
 class Engine(Protocol):
@@ -19,6 +20,14 @@ class Engine(Protocol):
     def close(self) -> None: ...
 
 
+class Shapes(NamedTuple):
+    """What an engine is made for."""
+
+    network: Size
+    frame: Size | None = None  # if the engine is to shrink frames of this size itself
+    output: Size | None = None  # if it is to give labels and confidence, at this size
+
+
 class Effort(NamedTuple):
     threads: int = 0  # 0 is every core
     throughput: bool = False  # whether frames a second matter more than each frame's latency
@@ -27,9 +36,10 @@ class Effort(NamedTuple):
 class Backend(Protocol):
     name: str
     streams: int  # how many threads may run one of its engines at the same time
+    takes_whole_frames: bool
     precision: Precision
 
-    def engine(self, size: Size) -> Engine: ...
+    def engine(self, shapes: Shapes, grouping: Grouping) -> Engine: ...
 
 
 def choose_precision(

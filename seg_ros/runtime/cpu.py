@@ -14,10 +14,10 @@ from seg_ros.graph.contract import Tensors
 from seg_ros.graph.int8 import with_int8
 from seg_ros.graph.storage import load_graph
 from seg_ros.graph.variants import at_size
-from seg_ros.imaging.frame import Size
 from seg_ros.models.card import Precision
 from seg_ros.models.folder import ModelFolder
-from seg_ros.runtime.backend import Effort, choose_precision
+from seg_ros.models.grouping import Grouping
+from seg_ros.runtime.backend import Effort, Shapes, choose_precision
 from seg_ros.telemetry import import_openvino
 
 MAX_STREAMS = 4
@@ -48,6 +48,7 @@ def preferred_precisions(model: ModelFolder) -> list[Precision]:
 
 class CpuBackend:
     name = "cpu"
+    takes_whole_frames = False
 
     @staticmethod
     def check() -> None:
@@ -79,7 +80,8 @@ class CpuBackend:
             self._config |= {"ENABLE_CPU_PINNING": False, "ENABLE_HYPER_THREADING": True}
         self._core = import_openvino().Core()
 
-    def engine(self, size: Size) -> "CpuEngine":
+    def engine(self, shapes: Shapes, grouping: Grouping) -> "CpuEngine":
+        size = shapes.network
         try:
             model = self._core.read_model(at_size(self._graph, size).SerializeToString())
             return CpuEngine(self._core.compile_model(model, "CPU", self._config))

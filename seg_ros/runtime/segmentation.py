@@ -5,38 +5,56 @@ from functools import cached_property
 import cv2
 
 from seg_ros.errors import SegRosError
-from seg_ros.graph.contract import EDGES, GATE, LOGITS, Tensors
+from seg_ros.graph.contract import CONFIDENCE, EDGES, GATE, LABELS, LOGITS, Tensors
 from seg_ros.imaging.cloud import Bounds, Cloud, labelled_cloud
 from seg_ros.imaging.frame import Frame, Logits, Pixels, Size
 from seg_ros.imaging.intrinsics import Lens
 from seg_ros.imaging.overlay import DEFAULT_ALPHA, blend
-from seg_ros.imaging.resize import resize_frame
+from seg_ros.imaging.resize import resize_frame, resize_nearest
 from seg_ros.imaging.upsampling import upsample_confidence, upsample_labels
+from seg_ros.models.grouping import Grouping
 
 
 class Segmentation:
     """Each view has the same `size`, and is computed when it is first asked for."""
 
-    def __init__(self, frame: Frame, outputs: Tensors, palette: Pixels, size: Size) -> None:
+    def __init__(
+        self, frame: Frame, outputs: Tensors, grouping: Grouping, palette: Pixels, size: Size
+    ) -> None:
         self.size = size
         self.frame = frame
-        self.logits: Logits = outputs[LOGITS][0]
-        self._outputs = outputs
-        self._palette = palette
+        self._outputs, self._grouping, self._palette = outputs, grouping, palette
+
+    @cached_property
+    def logits(self) -> Logits:
+        """At the network's own stride. A GPU's engine and some imports give none."""
+        return self._grouping.apply(self._outputs[LOGITS][0])
 
     @cached_property
     def labels(self) -> Pixels:
-        """H x W uint8 class ids."""
-        return upsample_labels(self.logits, self.size)
+        """H x W uint8 class ids. 255 is a class that was dropped."""
+        grouping = self._grouping
+        if not self.has_confidence:
+            ids = cv2.LUT(self._outputs[LABELS][0], grouping.id_of_class)
+            return resize_nearest(ids, self.size)
+        if self.has(LABELS):
+            channels = self._outputs[LABELS][0]
+        else:
+            channels = upsample_labels(self.logits, self.size)
+        return cv2.LUT(channels, grouping.id_of_channel) if grouping.drops else channels
 
     @cached_property
     def confidence(self) -> Pixels:
         """H x W uint8: the top probability x 255."""
+        if not self.has_confidence:
+            raise SegRosError("This model gives only labels, and so no confidence.")
+        if self.has(CONFIDENCE):
+            return self._outputs[CONFIDENCE][0]
         return upsample_confidence(self.logits, self.size)
 
     @property
     def has_confidence(self) -> bool:
-        return LOGITS in self._outputs
+        return self.has(LOGITS) or self.has(CONFIDENCE)
 
     def has(self, extra: str) -> bool:
         """Whether the model gives `gate` or `edges`."""

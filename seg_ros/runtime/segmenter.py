@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seg_ros.errors import BadFrame, SegRosError
-from seg_ros.graph.contract import DEPTH, IMAGE, LOGITS, Tensors
+from seg_ros.graph.contract import DEPTH, FRAME, IMAGE, LOGITS, MAGNITUDE, Tensors
 from seg_ros.imaging.depth import at_common_precision, to_metres
 from seg_ros.imaging.frame import Frame, Pixels, Size, check_frame_size, check_same_view
 from seg_ros.imaging.overlay import make_palette
@@ -20,42 +21,61 @@ from seg_ros.imaging.resize import (
     resize_nearest,
     round_size,
 )
-from seg_ros.models.card import LabelClass, ModelCard
+from seg_ros.models.card import ModelCard
 from seg_ros.models.folder import DEFAULT_MODEL, ModelFolder, open_model
-from seg_ros.runtime.backend import Backend, Effort, Engine
+from seg_ros.models.grouping import Grouping
+from seg_ros.runtime.backend import Backend, Effort, Engine, Shapes
 from seg_ros.runtime.segmentation import Segmentation
 from seg_ros.runtime.selection import open_backend
 
 log = logging.getLogger(__name__)
 
 KEPT_ENGINES = 3
+MAX_DEVICE_LOGITS = 2**27  # at the output's size. Past that, the host's way takes less memory
 
 
-def _suitable_size(frame: Size, card: ModelCard) -> Size:
-    return network_size(frame, Size(*card.input_size), card.size_multiple)
+def suitable_size(frame: Size, card: ModelCard) -> Size:
+    trained = Size(*card.input_size)
+    return trained if card.fixed_size else network_size(frame, trained, card.size_multiple)
 
 
 def network_inputs(frame: Frame, card: ModelCard, size: Size | None = None) -> Tensors:
     """What the graph is fed for `frame`: at `size`, or else at the size that suits the frame."""
-    size = size or _suitable_size(Size.of(frame.rgb), card)
-    inputs = {IMAGE: resize_frame(frame.rgb, size)[None]}
-    if card.uses_depth:
-        depth = np.zeros((1, 1), np.float32) if frame.depth is None else frame.depth
-        inputs[DEPTH] = at_common_precision(resize_nearest(depth, size))[None]
-    return inputs
+    size = size or suitable_size(Size.of(frame.rgb), card)
+    return {IMAGE: resize_frame(frame.rgb, size)[None], **_depth_input(frame, card, size)}
+
+
+def _depth_input(frame: Frame, card: ModelCard, size: Size) -> Tensors:
+    if not card.uses_depth:
+        return {}
+    depth = np.zeros((1, 1), np.float32) if frame.depth is None else frame.depth
+    return {DEPTH: at_common_precision(resize_nearest(depth, size))[None]}
 
 
 class Segmenter:
     """Labels frames of any size. Threads may share one: they take turns on the network."""
 
-    def __init__(self, model: ModelFolder, backend: Backend, input_size: Size | None = None):
-        self.model = model
-        self.backend = backend
-        self.input_size = input_size and round_size(*input_size, model.card.size_multiple)
-        self._palette = make_palette([label_class.colour for label_class in model.card.classes])
-        self._engines: dict[Size, Engine] = {}
+    def __init__(
+        self,
+        model: ModelFolder,
+        backend: Backend,
+        input_size: Size | None = None,
+        grouping: Grouping | None = None,
+    ) -> None:
+        card = model.card
+        if card.fixed_size and input_size not in (None, card.input_size):
+            raise SegRosError(
+                f"{model.name} takes only {Size(*card.input_size)}, not {input_size}."
+            )
+        self.model, self.backend = model, backend
+        self.input_size = input_size and round_size(*input_size, card.size_multiple)
+        self.grouping = grouping or Grouping(card.classes)
+        self.classes = self.grouping.classes
+        self.palette = make_palette([label_class.colour for label_class in self.classes])
+        self.kept_engines = KEPT_ENGINES
+        self._engines: dict[Shapes, Engine] = {}
         self._lock = threading.Lock()
-        self._warn_of_no_depth = model.card.uses_depth
+        self._warn_of_no_depth = card.uses_depth
 
     @classmethod
     def load(
@@ -66,31 +86,29 @@ class Segmenter:
         input_size: str | tuple[int, int] | None = None,
         threads: int = 0,
         throughput: bool = False,
+        class_groups: Sequence[str] = (),
     ) -> "Segmenter":
         """`model` is a shipped name or a folder. `input_size` is "WxH" or (width, height).
 
         `threads` limits the network's CPU threads. With `throughput`, calls from several threads
         run side by side on a CPU: more frames a second, though each takes longer.
+        `class_groups` are rules such as "drivable=road+pavement".
         """
         text = input_size if isinstance(input_size, str) else "x".join(map(str, input_size or ()))
         size = None if text in ("", "auto") else parse_size(text)
         folder = open_model(model)
-        return cls(
-            folder, open_backend(folder, backend, precision, Effort(threads, throughput)), size
-        )
+        grouping = Grouping(folder.card.classes, class_groups)
+        effort = Effort(threads, throughput)
+        return cls(folder, open_backend(folder, backend, precision, effort), size, grouping)
 
     @property
-    def classes(self) -> list[LabelClass]:
-        return self.model.card.classes
+    def class_names(self) -> list[str]:
+        return [label_class.name for label_class in self.classes]
 
     @property
     def threads_to_keep_busy(self) -> int:
         """With this many callers, one prepares or finishes a frame while the network runs."""
         return self.backend.streams + 1
-
-    @property
-    def class_names(self) -> list[str]:
-        return self.model.card.class_names
 
     def __str__(self) -> str:
         size = f" at {self.input_size}" if self.input_size else ""
@@ -116,16 +134,33 @@ class Segmenter:
         if self._warn_of_no_depth and frame.depth is None:
             self._warn_of_no_depth = False
             log.warning("%s got a frame with no depth, which costs it accuracy.", self.model.name)
-        inputs = network_inputs(frame, self.model.card, self.input_size)
-        outputs = self._run(inputs)
-        if not np.isfinite(outputs[LOGITS]).all():
-            raise SegRosError(f"{self} gave NaN or infinity. Try precision fp32.")
-        return Segmentation(frame, outputs, self._palette, size or Size.of(frame.rgb))
+        size = size or Size.of(frame.rgb)
+        return self.result_of(frame, size, self.run(*self.inputs_for(frame, size)))
 
-    def prepare(self, frame_size: Size) -> None:
+    def inputs_for(self, frame: Frame, size: Size) -> tuple[Shapes, Tensors]:
+        shapes, card = self._shapes(Size.of(frame.rgb), size), self.model.card
+        if shapes.frame:
+            return shapes, {FRAME: frame.rgb[None], **_depth_input(frame, card, shapes.network)}
+        return shapes, network_inputs(frame, card, shapes.network)
+
+    def run(self, shapes: Shapes, inputs: Tensors) -> Tensors:
+        with self._lock:
+            engine = self._engine(shapes)
+            if self.backend.streams == 1:
+                return engine.run(inputs)
+        return engine.run(inputs)
+
+    def result_of(self, frame: Frame, size: Size, outputs: Tensors) -> Segmentation:
+        if not all(
+            np.isfinite(outputs[name]).all() for name in outputs.keys() & {LOGITS, MAGNITUDE}
+        ):
+            raise SegRosError(f"{self} gave NaN or infinity. Try precision fp32.")
+        return Segmentation(frame, outputs, self.grouping, self.palette, size)
+
+    def prepare(self, frame_size: Size, size: Size | None = None) -> None:
         """Make the engine for such frames now, and not when the first one comes."""
         with self._lock:
-            self._engine(self.input_size or _suitable_size(frame_size, self.model.card))
+            self._engine(self._shapes(frame_size, size or frame_size))
 
     def close(self) -> None:
         """Free the engines. The next frame, if there is one, makes a new one."""
@@ -133,16 +168,16 @@ class Segmenter:
             while self._engines:
                 self._engines.popitem()[1].close()
 
-    def _run(self, inputs: Tensors) -> Tensors:
-        with self._lock:
-            engine = self._engine(Size.of(inputs[IMAGE][0]))
-            if self.backend.streams == 1:
-                return engine.run(inputs)
-        return engine.run(inputs)
+    def _shapes(self, frame: Size, output: Size) -> Shapes:
+        network = self.input_size or suitable_size(frame, self.model.card)
+        if not self.backend.takes_whole_frames:
+            return Shapes(network)
+        fits = self.grouping.channels * output.width * output.height <= MAX_DEVICE_LOGITS
+        return Shapes(network, None if frame == network else frame, output if fits else None)
 
-    def _engine(self, size: Size) -> Engine:
-        engine = self._engines.pop(size, None) or self.backend.engine(size)
-        self._engines[size] = engine  # last in the dict is the most recently used
-        if len(self._engines) > KEPT_ENGINES:
+    def _engine(self, shapes: Shapes) -> Engine:
+        engine = self._engines.pop(shapes, None) or self.backend.engine(shapes, self.grouping)
+        self._engines[shapes] = engine  # last in the dict is the most recently used
+        if len(self._engines) > self.kept_engines:
             self._engines.pop(next(iter(self._engines))).close()
         return engine

@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from seg_ros.errors import BackendUnavailable, check_choice
+from seg_ros.models.card import IMPORTED
 from seg_ros.models.folder import ModelFolder
 from seg_ros.runtime.backend import Backend, Effort
 from seg_ros.runtime.choices import BACKEND_CHOICES, PRECISION_CHOICES
@@ -30,14 +31,13 @@ def open_backend(model: ModelFolder, name: str, precision: str, effort: Effort) 
     check_choice("backend", name, BACKEND_CHOICES)
     check_choice("precision", precision, PRECISION_CHOICES)
     if name == "auto":
-        name = _best_backend()
-    if problem := _problem_with(name):
+        name = _best_backend(model)
+    if problem := problem_with(name):
         # Importing torch just to list it would take seconds.
         others = [
             other
             for other in BACKENDS
-            if other != name
-            and (find_spec(other) if other == "torch" else not _problem_with(other))
+            if other != name and (find_spec(other) if other == "torch" else not problem_with(other))
         ]
         raise BackendUnavailable(
             f"The {name} backend cannot run here: {problem}. "
@@ -46,7 +46,7 @@ def open_backend(model: ModelFolder, name: str, precision: str, effort: Effort) 
     return BACKENDS[name](model, precision, effort)
 
 
-def _problem_with(name: str, **needs: bool) -> str | None:
+def problem_with(name: str, **needs: bool) -> str | None:
     try:
         BACKENDS[name].check(**needs)
     except BackendUnavailable as error:
@@ -54,13 +54,14 @@ def _problem_with(name: str, **needs: bool) -> str | None:
     return None
 
 
-def _best_backend() -> str:
-    if not (no_tensorrt := _problem_with("tensorrt")):
+def _best_backend(model: ModelFolder) -> str:
+    if not (no_tensorrt := problem_with("tensorrt")):
         return "tensorrt"
     if not has_nvidia_gpu():
         log.info("Using the cpu backend: this machine has no NVIDIA GPU.")
         return "cpu"
-    if not (no_torch := _problem_with("torch", need_cuda=True)):
+    imported = "it cannot run an imported model" if model.card.network.name == IMPORTED else None
+    if not (no_torch := imported or problem_with("torch", need_cuda=True)):
         log.warning("Using the torch backend. TensorRT would be faster: %s.", no_tensorrt)
         return "torch"
     log.warning("The NVIDIA GPU goes unused. tensorrt: %s. torch: %s.", no_tensorrt, no_torch)

@@ -63,7 +63,7 @@ def open_media(path: Path) -> Source:
         images = (path,)
     else:
         return _open_video(path)
-    return Source(map(_read_frame, images), IMAGE_RATE, len(images), files=images)
+    return Source(map(read_frame, images), IMAGE_RATE, len(images), files=images)
 
 
 def open_source(text: str) -> Source:
@@ -78,7 +78,7 @@ def open_source(text: str) -> Source:
     return Source(_captured(capture, path, None), _rate(capture), endless=True)
 
 
-def _read_frame(path: Path) -> Frame | BadFrame:
+def read_frame(path: Path) -> Frame | BadFrame:
     try:
         return Frame(read_rgb(path), path.stem)
     except BadFrame as error:

@@ -9,7 +9,14 @@ from seg_ros.evaluation.scoring import score
 from seg_ros.files import write_atomically
 from seg_ros.graph.int8 import calibrate
 from seg_ros.graph.storage import load_graph, pack
-from seg_ros.models.folder import CARD_FILE, GRAPH_FILE, INT8_FILE, WEIGHTS_FILE, ModelFolder
+from seg_ros.models.folder import (
+    CARD_FILE,
+    GRAPH_FILE,
+    INT8_FILE,
+    WEIGHTS_FILE,
+    ModelFolder,
+    new_model_folder,
+)
 from seg_ros.networks.export import export_graph
 from seg_ros.networks.registry import ImageNetwork, read_weights
 from seg_ros.runtime.cpu import CpuBackend, preferred_precisions
@@ -18,16 +25,19 @@ from seg_ros.settings import to_yaml
 from seg_ros.sources.dataset import Dataset
 
 CALIBRATION_FRAMES = 48
-MODEL_FILES = (CARD_FILE, GRAPH_FILE, INT8_FILE, WEIGHTS_FILE)
 
 
 def write_model(
     folder: ModelFolder, network: ImageNetwork, calibration: Dataset | None, validation: Dataset
 ) -> None:
     console.print("Exporting, and scoring each precision.")
-    # The card goes first and returns last, so that a half-written folder is never a model.
-    for name in MODEL_FILES:
-        (folder.path / name).unlink(missing_ok=True)
+    with new_model_folder(folder.path, overwrite=True) as staged:
+        _fill(ModelFolder(staged, folder.card), network, calibration, validation)
+
+
+def _fill(
+    folder: ModelFolder, network: ImageNetwork, calibration: Dataset | None, validation: Dataset
+) -> None:
     write_atomically(folder.path / WEIGHTS_FILE, network.stored_weights())
     # The graph comes from the rounded weights, so that the two agree.
     rounded = read_weights(folder.path / WEIGHTS_FILE)

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta
 
 from seg_ros.errors import SegRosError, unknown_choice
-from seg_ros.models.card import NetworkSpec, Side
+from seg_ros.models.card import IMPORTED, NetworkSpec, Side
 from seg_ros.models.folder import open_model
 from seg_ros.settings import convert, parse_yaml, read_mapping
 
@@ -112,6 +112,8 @@ def _inherit_network(values: dict[str, Any]) -> None:
     if not isinstance(given, dict) or not isinstance(given.get("arguments", {}), dict):
         return  # `convert` says what is wrong with it
     spec = start.card.network
+    if spec.name == IMPORTED:
+        raise SegRosError(f"start_from: {start.name} was imported, and has no weights to train.")
     if given.setdefault("name", spec.name) != spec.name:
         raise SegRosError(f"start_from: {start.name} is a {spec.name}, not a {given['name']}.")
     given["arguments"] = spec.arguments | given.get("arguments", {})

@@ -11,7 +11,7 @@ from seg_ros.errors import SegRosError
 from seg_ros.files import refuse_existing
 from seg_ros.imaging.frame import Size
 from seg_ros.models.card import ModelCard
-from seg_ros.models.folder import ModelFolder, open_model
+from seg_ros.models.folder import MODEL_FILES, ModelFolder, open_model
 from seg_ros.networks.backbone import pretrained_encoders
 from seg_ros.networks.registry import ImageNetwork, build_network
 from seg_ros.sources.dataset import Dataset
@@ -19,7 +19,7 @@ from seg_ros.sources.registry import open_dataset
 from seg_ros.sources.survey import Survey, survey
 from seg_ros.training.checkpoint import CHECKPOINT_FILE, load_checkpoint
 from seg_ros.training.fine_tuning import take_weights
-from seg_ros.training.finishing import MODEL_FILES, write_model
+from seg_ros.training.finishing import write_model
 from seg_ros.training.frame_cache import FrameCache
 from seg_ros.training.loop import Trainer
 from seg_ros.training.losses import SegmentationLoss, class_weights

@@ -18,7 +18,7 @@ from seg_ros.imaging.messages import decode_colour
 from seg_ros.ros import qos
 from seg_ros.ros.client import Client
 from seg_ros.ros.conversions import image_message, jpeg_message
-from seg_ros.ros.outputs import DEPTH_TOPICS, PER_FRAME_TOPICS
+from seg_ros.ros.outputs import DEPTH_TOPICS, PER_FRAME_TOPICS, obstacle_table
 from seg_ros.sources.registry import open_dataset
 
 TOPIC = "camera/image_raw"
@@ -59,6 +59,19 @@ def test_every_network_runs_in_the_node(launch, node, trained, street):
     assert bool(node.count_publishers("segmentation/edges")) == (trained.name == "edge_segnet")
     if "edges" in outputs:
         assert np.array_equal(grey(outputs["edges"]), expected.edges)
+
+
+def test_class_groups_show_in_every_output(launch, node, street):
+    rules = ["drivable=road+pavement", "void=sky", "obstacle=*"]
+    client = Client(node, TOPIC, ["mask", "confidence", "overlay"])
+    launch("backend:=cpu", f"class_groups:={', '.join(rules)}")
+    outputs, expected = ask_rgb(client, street[0]), Segmenter.load(class_groups=rules)(street[0])
+    assert client.wait_until(lambda: client.class_names == ["drivable", "obstacle"], PATIENCE)
+    assert np.unique(grey(outputs["mask"])).tolist() == [0, 1, 255]
+    assert np.array_equal(grey(outputs["confidence"]), expected.confidence)
+    assert np.array_equal(decode_colour(outputs["overlay"]), expected.overlay())
+    grouping = Segmenter.load(class_groups=rules).grouping
+    assert obstacle_table([], grouping)[[0, 1, 255]].tolist() == [False, True, False]
 
 
 def test_it_follows_a_camera_that_starts_later_and_changes(launch, node, street, segmenter):

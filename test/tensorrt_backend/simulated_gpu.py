@@ -119,6 +119,7 @@ class TensorRt:
         self.gpu, self.builds = gpu, []
         self.__version__ = "11.4.0"
         self.distort = lambda logits, fp16: logits
+        self.distorted = "logits"
         self.loads = self.captures = True
 
     def __getattr__(self, name):
@@ -152,7 +153,7 @@ class Engine:
 
     def __init__(self, trt, plan):
         graph = onnx.load_from_string(plan)
-        self._trt, self._session, self._bound = trt, reference_session(graph), {}
+        self._trt, self._session, self._bound = trt, reference_session(graph, False), {}
         self._fp16 = any(t.data_type == onnx.TensorProto.FLOAT16 for t in graph.graph.initializer)
         self._inputs = {
             port.name: np.zeros(port.shape, np.uint8 if "uint8" in port.type else np.float32)
@@ -190,7 +191,8 @@ class Engine:
         def kernel():
             results = self._session.run(None, {name: self._bound[name] for name in self._inputs})
             for name, result in zip(self._outputs, results, strict=True):
-                self._bound[name][:] = self._trt.distort(result, self._fp16)
+                distort = self._trt.distort if name == self._trt.distorted else lambda x, _: x
+                self._bound[name][:] = distort(result, self._fp16)
 
         gpu = self._trt.gpu
         assert ("stream", stream) in gpu.alive

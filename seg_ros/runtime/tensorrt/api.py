@@ -1,6 +1,7 @@
 """TensorRT's builder and loader, across its versions."""
 
 import logging
+import time
 from collections import deque
 from functools import cache
 from typing import Any
@@ -14,6 +15,7 @@ log = logging.getLogger(__name__)
 
 OLDEST_VERSION = (10, 3)
 STRONG_TYPING_SINCE = (10, 12)
+REPORT_PERIOD = 10.0
 
 
 class TensorRtError(SegRosError):
@@ -38,6 +40,34 @@ def _logger(trt: Any) -> Any:
     return Logger()
 
 
+def _progress_monitor(trt: Any) -> Any:
+    class Progress(trt.IProgressMonitor):
+        def __init__(self) -> None:
+            trt.IProgressMonitor.__init__(self)
+            self._steps: dict[str, int] = {}
+            self._started = self._said = time.monotonic()
+
+        def phase_start(self, phase: str, parent: str | None, steps: int) -> None:
+            self._steps[phase] = steps
+
+        def step_complete(self, phase: str, step: int) -> bool:
+            if (now := time.monotonic()) - self._said >= REPORT_PERIOD:
+                self._said, steps = now, self._steps.get(phase, 0)
+                log.info(
+                    "Building for %.0f s: %s, %d of %d.",
+                    now - self._started,
+                    phase,
+                    step + 1,
+                    steps,
+                )
+            return True
+
+        def phase_finish(self, phase: str) -> None:
+            self._steps.pop(phase, None)
+
+    return Progress()
+
+
 class TensorRt:
     def __init__(self, trt: Any) -> None:
         """`trt` is the module `tensorrt`."""
@@ -58,13 +88,14 @@ class TensorRt:
         has_fp16_flag = hasattr(self.trt.BuilderFlag, "FP16")
         return self.version >= STRONG_TYPING_SINCE or not has_fp16_flag
 
-    def build(self, graph: onnx.ModelProto, fp16: bool) -> bytes:
-        """A serialised engine for a graph of fixed size."""
+    def build(self, graph: onnx.ModelProto, precision: str) -> bytes:
+        """A serialised engine for a graph of fixed size. For INT8, it has its Q/DQ pairs."""
         trt, flags = self.trt, 0
+        self.logger.errors.clear()
         if self.strongly_typed:
             flags = 1 << int(trt.NetworkDefinitionCreationFlag.STRONGLY_TYPED)
-            graph = in_fp16(graph) if fp16 else graph
-        builder = trt.Builder(self.logger)
+            graph = in_fp16(graph) if precision == "fp16" else graph
+        builder = self.require(trt.Builder(self.logger), "create a builder")
         network = self.require(builder.create_network(flags), "create a network")
         parser = trt.OnnxParser(network, self.logger)
         serialised = graph.SerializeToString()  # named, to outlive the build that reads its weights
@@ -72,7 +103,11 @@ class TensorRt:
         self.logger.errors.extend(str(parser.get_error(i)) for i in range(parser.num_errors))
         self.require(parsed, "parse the graph")
         config = self.require(builder.create_builder_config(), "configure the builder")
-        if fp16 and not self.strongly_typed:
+        if precision != "fp32" and not self.strongly_typed:
             config.set_flag(trt.BuilderFlag.FP16)
+        if precision == "int8" and not self.strongly_typed:
+            config.set_flag(trt.BuilderFlag.INT8)
+        config.progress_monitor = progress = _progress_monitor(trt)
         plan = self.require(builder.build_serialized_network(network, config), "build the engine")
+        del progress  # named, to outlive the build that calls it
         return bytes(plan)

@@ -3,11 +3,14 @@
 import fcntl
 import hashlib
 import json
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from seg_ros.files import cache_folder, write_atomically
+
+log = logging.getLogger(__name__)
 
 DIGEST_BYTES = 32
 
@@ -24,7 +27,11 @@ class CachedPlan:
         """Makes a second process wait for the first one's build instead of repeating it."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with self.path.with_suffix(".lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                log.info("Waiting for another process, which is building the same engine.")
+                fcntl.flock(lock, fcntl.LOCK_EX)
             yield
 
     def read(self) -> bytes | None:

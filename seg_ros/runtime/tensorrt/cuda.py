@@ -41,18 +41,22 @@ class Cuda:
 
 
 class Buffer:
-    """One tensor, in pinned host memory and on the device. CUDA aligns both to 256 bytes."""
+    """One tensor on the device, and perhaps in pinned host memory. CUDA aligns to 256 bytes."""
 
     def __init__(
         self, cuda: Cuda, resources: ExitStack, shape: tuple[int, ...], dtype: DTypeLike
     ) -> None:
-        size = int(np.prod(shape)) * np.dtype(dtype).itemsize
-        self.host = int(cuda.call("cudaMallocHost", size))
-        resources.callback(cuda.call, "cudaFreeHost", self.host)
-        self.device = int(cuda.call("cudaMalloc", size))
+        self._cuda, self._resources, self.shape, self.dtype = cuda, resources, shape, dtype
+        self._size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+        self.device = int(cuda.call("cudaMalloc", self._size))
         resources.callback(cuda.call, "cudaFree", self.device)
-        memory = (ctypes.c_byte * size).from_address(self.host)
-        self.array: NDArray[Any] = np.frombuffer(memory, dtype).reshape(shape)
+
+    def add_host_memory(self) -> None:
+        self.host = int(self._cuda.call("cudaMallocHost", self._size))
+        self._resources.callback(self._cuda.call, "cudaFreeHost", self.host)
+        memory = (ctypes.c_byte * self._size).from_address(self.host)
+        self.array: NDArray[Any] = np.frombuffer(memory, self.dtype).reshape(self.shape)
+        self.array[...] = 0
 
 
 class Stream:

@@ -1,0 +1,62 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from seg_ros.cli import options
+
+FRAMES = 4
+
+
+def benchmark(
+    camera: Annotated[
+        str, Option(help="The frames' WIDTHxHEIGHT. By default, the network's.")
+    ] = "",
+    source: Annotated[
+        Path | None, Option(help="Images, a video or a bag. By default, rendered frames.")
+    ] = None,
+    repeats: Annotated[int, Option(min=1, help="How many frames to time.")] = 50,
+    model: options.Model = None,
+    backend: options.Backend = None,
+    precision: options.Precision = None,
+    input_size: options.InputSize = None,
+    class_groups: options.ClassGroups = None,
+    params_file: options.ParamsFile = None,
+) -> None:
+    """Time a model on each usable backend and precision, and check each one's labels."""
+    from seg_ros.errors import SegRosError
+    from seg_ros.imaging.frame import Size
+    from seg_ros.imaging.resize import parse_camera_size, parse_size, resized
+    from seg_ros.imaging.scenes import room_frame, street_frame
+    from seg_ros.models.folder import open_model
+    from seg_ros.offline.doctor import as_table, describe_backends, describe_machine
+    from seg_ros.offline.sampling import sample_frames
+    from seg_ros.offline.timing import timing_table
+
+    settings = options.settings(
+        params_file,
+        model=model,
+        backend=backend,
+        precision=precision,
+        input_size=input_size,
+        class_groups=class_groups,
+    )
+    folder = open_model(settings.model)
+    card, asked = folder.card, settings.input_size
+    size = Size(*card.input_size) if asked in ("", "auto") else parse_size(asked)
+    size = parse_camera_size(camera) if camera else size
+    if source:
+        chosen = options.selection(settings, of_bags=True)
+        frames = list(sample_frames(source, FRAMES, chosen, card.uses_depth))
+        if not frames:
+            raise SegRosError(f"{source} has no frame that can be read.")
+        size = size if camera else Size.of(frames[0].rgb)
+        frames = [resized(frame, size) for frame in frames]
+    else:
+        scene = room_frame if card.uses_depth else street_frame
+        frames = [scene(0, seconds, size) for seconds in range(FRAMES)]
+    print(as_table([*describe_machine(), *describe_backends()]))
+    print(f"\n{folder.name} on {size} frames, input size {asked}. Medians of {repeats}, in ms.")
+    print("Agreement is with ONNX Runtime's labels in FP32. On a GPU, the engine does the most.\n")
+    for line in timing_table(settings, frames, repeats):
+        print(line, flush=True)

@@ -1,0 +1,40 @@
+from typing import Annotated
+
+from typer import Option
+
+from seg_ros.cli import options
+
+
+def build(
+    camera: Annotated[
+        list[str] | None, Option(help="A camera's WIDTHxHEIGHT. Repeat it for more.")
+    ] = None,
+    model: options.Model = None,
+    backend: options.Backend = None,
+    precision: options.Precision = None,
+    input_size: options.InputSize = None,
+    class_groups: options.ClassGroups = None,
+    params_file: options.ParamsFile = None,
+) -> None:
+    """Build and cache TensorRT engines now, so that the node starts at once."""
+    from seg_ros.imaging.frame import Size
+    from seg_ros.imaging.resize import parse_camera_size
+    from seg_ros.offline.loading import load_segmenter
+
+    sizes = [parse_camera_size(text) for text in camera or []]
+    settings = options.settings(
+        params_file,
+        model=model,
+        backend=backend,
+        precision=precision,
+        input_size=input_size,
+        class_groups=class_groups,
+    )
+    segmenter = load_segmenter(settings, throughput=False)
+    for size in sizes or [Size(*segmenter.model.card.input_size)]:
+        segmenter.prepare(size, size.scaled(settings.output_scale))
+        print(f"{segmenter} is ready for a {size} camera.")
+    if segmenter.backend.name != "tensorrt":
+        print(f"The {segmenter.backend.name} backend has no engine to keep. See 'seg_ros doctor'.")
+    elif not sizes:
+        print("Another shape of frame needs another engine: name yours with --camera WIDTHxHEIGHT.")

@@ -1,0 +1,47 @@
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from seg_ros.cli import options
+
+
+def import_model(
+    file: Annotated[Path, Argument(help="A semantic segmentation network, as ONNX.")],
+    output: options.NewModel,
+    classes: Annotated[Path, Option(help="A text file with one class a line, in order.")],
+    mean: Annotated[str, Option(help="A,B,C for pixels from 0 to 1, in the graph's order.")] = "",
+    std: Annotated[str, Option(help="The standard deviations, likewise.")] = "",
+    bgr: Annotated[bool, Option("--bgr", help="The graph takes blue first.")] = False,
+    size: Annotated[str, Option(help="The WIDTHxHEIGHT it was trained at, if it takes any.")] = "",
+    output_name: Annotated[str, Option(help="Which output to use, if several fit.")] = "",
+    depth_mean: Annotated[float | None, Option(help="Subtracted from depth, in metres.")] = None,
+    depth_std: Annotated[float | None, Option(help="What depth is then divided by.")] = None,
+    preview: Annotated[Path | None, Option(help="An image of yours to try it on.")] = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Turn an ONNX file into a model folder."""
+    from seg_ros.graph.importing.inputs import Normalisation
+    from seg_ros.imaging.resize import parse_size
+    from seg_ros.offline.importing import PREVIEW_FILE, Import, three_numbers
+
+    means, stds = (
+        three_numbers(v, k) if v else None for k, v in (("--mean", mean), ("--std", std))
+    )
+    normalisation = Normalisation(means, stds, bgr, depth_mean, depth_std)
+    # The model's card keeps the command, less the paths of this machine.
+    flags = {"--classes": classes.name, "--mean": mean, "--std": std, "--size": size}
+    given = flags | {
+        "--output-name": output_name,
+        "--depth-mean": depth_mean,
+        "--depth-std": depth_std,
+    }
+    words = [str(word) for pair in given.items() if pair[1] not in ("", None) for word in pair]
+    command = shlex.join(
+        ["seg_ros", "import", file.name, "-o", output.name, *words, *["--bgr"] * bgr]
+    )
+    wanted = parse_size(size) if size else None
+    job = Import(file, classes, normalisation, wanted, output_name, preview, command)
+    print(job.into(output, overwrite))
+    print(f"Wrote {output}. Look at {output / PREVIEW_FILE}: a wrong normalisation shows there.")

@@ -1,0 +1,55 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from seg_ros.cli import options
+from seg_ros.errors import SegRosError
+
+
+def quantize(
+    source: Annotated[Path, Argument(help="A bag, a video, a folder of images, or a data set.")],
+    output: options.NewModel,
+    dataset: Annotated[
+        str | None, Option(help="The kind of data set that it is, to measure on its val labels.")
+    ] = None,
+    frames: Annotated[int, Option(min=4, max=1000, help="How many frames to take.")] = 96,
+    image_topic: options.ImageTopic = "",
+    depth_topic: options.DepthTopic = "",
+    start: options.Start = 0.0,
+    end: options.End = None,
+    every: options.Every = 1,
+    depth_scale: options.DepthScale = None,
+    model: options.Model = None,
+    params_file: options.ParamsFile = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Copy a model, with INT8 calibrated and measured on your own frames."""
+    from seg_ros.models.folder import open_model
+    from seg_ros.offline.quantising import quantise
+    from seg_ros.offline.sampling import sample_frames
+    from seg_ros.sources.bags.finding import bags_in
+    from seg_ros.sources.registry import open_dataset
+
+    settings, is_bag = options.settings(params_file, model=model), bool(bags_in(source))
+    folder = open_model(settings.model)
+    selection = options.selection(
+        settings,
+        is_bag,
+        image_topic=image_topic,
+        depth_topic=depth_topic,
+        start=start,
+        end=end,
+        every=every,
+    )
+    if dataset:
+        labelled = open_dataset(dataset, source, "val", depth_scale)
+        if labelled.class_names != folder.card.class_names:
+            raise SegRosError(
+                f"{folder.name} has other classes than {dataset}. Give just the images."
+            )
+        chosen = labelled.spread(frames)
+    else:
+        chosen = sample_frames(source, frames, selection, folder.card.uses_depth)
+    quantise(folder, chosen, output, overwrite)
+    print(f"Wrote {output}.")

@@ -1,0 +1,1 @@
+"""Giving any segmentation graph the contract of a model folder."""

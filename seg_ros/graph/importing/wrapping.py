@@ -1,0 +1,88 @@
+"""A foreign graph between our inputs and our outputs."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import TensorProto
+
+from seg_ros.errors import SegRosError
+from seg_ros.graph.building import Nodes, Shape
+from seg_ros.graph.contract import DEPTH, IMAGE, LABELS, Tensors
+from seg_ros.graph.editing import constants, opset_of
+from seg_ros.graph.importing.inputs import Inputs, Normalisation
+from seg_ros.graph.importing.outputs import choose_output
+from seg_ros.graph.reference import reference_session
+from seg_ros.imaging.frame import Size
+from seg_ros.imaging.scenes import room_frame
+
+DEFAULT_SIZE = Size(512, 512)
+MULTIPLES = (32, 16, 14, 8, 4, 2, 1, 64, 128)
+
+
+@dataclass(frozen=True)
+class Wrapped:
+    graph: onnx.ModelProto
+    size: Size
+    multiple: int | None  # None if the graph takes only `size`
+    uses_depth: bool
+    description: str
+
+
+def wrap(
+    foreign: onnx.ModelProto,
+    classes: int,
+    given: Normalisation,
+    size: Size | None,
+    output_name: str,
+) -> Wrapped:
+    inputs, graph = Inputs(foreign), Nodes("wrap")
+    if size and any(fixed not in (0, side) for fixed, side in zip(inputs.fixed, size, strict=True)):
+        raise SegRosError(f"The graph takes only {inputs}, so --size cannot be {size}.")
+    size = size or Size(*(f or d for f, d in zip(inputs.fixed, DEFAULT_SIZE, strict=True)))
+    inputs.feed(graph, given)
+    graph.nodes += foreign.graph.node
+    graph.values |= constants(foreign)
+    ports: dict[str, tuple[int, Shape]] = {IMAGE: (TensorProto.UINT8, (1, "rows", "columns", 3))}
+    ports |= {DEPTH: (TensorProto.FLOAT, (1, "rows", "columns"))} if inputs.uses_depth else {}
+
+    theirs: Any = {v.name: (v.type.tensor_type.elem_type, None) for v in foreign.graph.output}
+    session = reference_session(graph.model(ports, theirs, opset_of(foreign)))
+    results = _try(session, size)
+    if isinstance(results, str):
+        raise SegRosError(f"The graph does not run at {size}. Give its size with --size. {results}")
+    producers = {name: node for node in foreign.graph.node for name in node.output}
+    output = choose_output(results, producers, size, classes, output_name)
+    name = output.deliver(graph, producers)
+    form = TensorProto.FLOAT, (1, classes, "output rows", "output columns")
+    if name == LABELS:
+        form = TensorProto.UINT8, (1, "output rows", "output columns")  # type: ignore[assignment]
+    wrapped = graph.model(ports, {name: form}, opset_of(foreign))
+    multiple = None if any(inputs.fixed) else _multiple(reference_session(wrapped), size)
+    sizes = f"any size in steps of {multiple}" if multiple else f"only {size}"
+    description = f"It takes {inputs} at {sizes}, and gives {output}."
+    return Wrapped(wrapped, size, multiple, inputs.uses_depth, description)
+
+
+def _try(session: Any, size: Size) -> Tensors | str:
+    frame = room_frame(0, 0, size)
+    available = {IMAGE: frame.rgb[None], DEPTH: np.asarray(frame.depth)[None]}
+    try:
+        results = session.run(
+            None, {port.name: available[port.name] for port in session.get_inputs()}
+        )
+    except Exception as error:  # ONNX Runtime's errors have no common type
+        return str(error).strip()[:300]
+    return {port.name: each for port, each in zip(session.get_outputs(), results, strict=True)}
+
+
+def _multiple(session: Any, size: Size) -> int | None:
+    """The largest usual step that `size` lies on, and by which the graph can grow either way."""
+    for step in (each for each in MULTIPLES if not size.width % each and not size.height % each):
+        others = (
+            Size(size.width + a * step, size.height + b * step) for a, b in ((1, 0), (0, 1), (3, 2))
+        )
+        if not any(isinstance(_try(session, other), str) for other in others):
+            return step
+    return None

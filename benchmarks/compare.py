@@ -2,14 +2,13 @@
 
 import argparse
 import itertools
-import os
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
-import rclpy
 from bare_network import time_without_ros
+from harness import machine, start_ros
 from through_topics import DEPTH_TOPIC, Measurement, measure
 
 from seg_ros.graph.storage import load_graph
@@ -17,7 +16,6 @@ from seg_ros.graph.variants import with_full_size_logits
 from seg_ros.imaging.frame import Frame, Size
 from seg_ros.imaging.resize import parse_size, resize_frame, resize_nearest, round_size
 from seg_ros.models.folder import DEFAULT_MODEL, open_model
-from seg_ros.ros.transport import use_dds_profile
 from seg_ros.sources.media import open_media, with_depth
 from seg_ros.sources.synthetic import synthetic_source
 
@@ -94,16 +92,8 @@ def compare(options: argparse.Namespace, graph: Path, size: Size) -> None:
 
 def main() -> None:
     options = parse_options()
-    # In the environment, so that both nodes and this process share them, away from any robot.
-    os.environ.update(ROS_DOMAIN_ID="99", ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST")
-    if os.environ["ROS_DISTRO"] == "humble":
-        os.environ["ROS_LOCALHOST_ONLY"] = "1"
-    use_dds_profile()
-    rclpy.init()
-    lines = Path("/proc/cpuinfo").read_text().splitlines()
-    cpu = next((line.partition(": ")[2] for line in lines if "model name" in line), "unnamed CPU")
-    cores, distro = len(os.sched_getaffinity(0)), os.environ["ROS_DISTRO"]
-    print(f"{options.model} on {cpu}, {cores} cores, {distro}")
+    start_ros()
+    print(f"{options.model} on {machine()}")
     model = open_model(options.model)
     with tempfile.TemporaryDirectory() as folder:
         graph = Path(folder) / "logits.onnx"

@@ -1,16 +1,12 @@
 """Measuring one node from outside, as a camera and a subscriber would see it."""
 
 import itertools
-import os
-import signal
-import subprocess
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-import psutil
 import rclpy
+from harness import megabytes, running
 
 from seg_ros.imaging.frame import Frame, Size
 from seg_ros.imaging.room import room_lens
@@ -45,8 +41,7 @@ def measure(command: Sequence[str], frames: Sequence[Frame], count: int) -> Meas
         return 1000 * (time.perf_counter() - start) if answered else None
 
     launched = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, start_new_session=True)
-    try:
+    with running(command) as process:
         while "mask" not in client.latest:
             if process.poll() is not None:
                 raise SystemExit(f"{' '.join(command)} failed. Run it by itself to see why.")
@@ -62,18 +57,6 @@ def measure(command: Sequence[str], frames: Sequence[Frame], count: int) -> Meas
         while (elapsed := time.perf_counter() - start) < SATURATION_SECONDS:
             round_trip(min(latencies) / 1000 / OVERFEED)
         rate = (client.received["overlay"] - before) / elapsed
-        return Measurement(latencies, rate, _peak_megabytes(process.pid), first_mask)
-    finally:
-        if process.poll() is None:
-            os.killpg(process.pid, signal.SIGINT)
-        process.wait()
-        client.node.destroy_node()
-
-
-def _peak_megabytes(pid: int) -> float:
-    """Summed over the process and its children, so `ros2 launch` itself counts for our node."""
-    total = 0
-    for each in (pid, *(child.pid for child in psutil.Process(pid).children(recursive=True))):
-        status = Path(f"/proc/{each}/status").read_text()
-        total += int(status.split("VmHWM:")[1].split()[0])
-    return total * 1024 / 1e6
+        peak = megabytes(process.pid, "VmHWM")
+    client.node.destroy_node()
+    return Measurement(latencies, rate, peak, first_mask)

@@ -25,6 +25,10 @@
     overlay_alpha: 0.5
     # For ~/overlay/compressed, from 1 to 100.
     jpeg_quality: 85
+    # From 0 to 1. A pixel whose top probability is lower is 255, unlabelled.
+    min_confidence: 0.0
+    # The most frames a second to label from each camera. 0 is no limit.
+    max_rate: 0.0
     # reliable or best_effort. rviz hears only reliable outputs unless you tell it otherwise.
     output_reliability: reliable
 

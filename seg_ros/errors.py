@@ -1,6 +1,7 @@
 """Errors whose message is written for the user, and needs no traceback."""
 
 import difflib
+import traceback
 from collections.abc import Collection
 
 
@@ -14,6 +15,13 @@ class BadFrame(SegRosError, ValueError):
 
 class BackendUnavailable(SegRosError):
     """A backend cannot run on this machine."""
+
+
+def describe(error: Exception) -> str:
+    """Only a fault of ours needs its traceback."""
+    if isinstance(error, SegRosError | OSError):
+        return str(error)
+    return "".join(traceback.format_exception(error))
 
 
 def unknown_choice(kind: str, given: object, valid: Collection[str]) -> str:

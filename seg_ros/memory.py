@@ -15,3 +15,9 @@ def keep_freed_memory(megabytes: int) -> None:
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(M_MMAP_THRESHOLD, LARGEST_REUSED)
         mallopt(M_TRIM_THRESHOLD, megabytes * 2**20)
+
+
+def return_freed_memory() -> None:
+    """After a model is unloaded, whose memory would otherwise stay with the process."""
+    if malloc_trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        malloc_trim(0)

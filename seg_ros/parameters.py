@@ -21,6 +21,7 @@ from seg_ros.settings import convert, read_mapping
 
 NODE_NAME = "segmentation"
 ROS_OWN = re.compile(r"use_sim_time|start_type_description_service|qos_overrides\..*")
+MODEL_PARAMETERS = ("model", "backend", "precision", "input_size", "threads", "class_groups")
 NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 
 
@@ -61,6 +62,12 @@ class Parameters(CameraParameters, frozen=True, kw_only=True):
     ] = []
     overlay_alpha: Annotated[float, _doc("How strong the class colours are.", ge=0, le=1)] = 0.5
     jpeg_quality: Annotated[int, _doc("The quality of `~/overlay/compressed`.", ge=1, le=100)] = 85
+    min_confidence: Annotated[
+        float, _doc("A pixel whose top probability is lower is 255, unlabelled.", ge=0, le=1)
+    ] = 0.0
+    max_rate: Annotated[
+        float, _doc("The most frames a second to label from each camera. 0 is no limit.", ge=0)
+    ] = 0.0
     output_reliability: Annotated[
         Literal["reliable", "best_effort"], _doc("rviz hears only `reliable` by default.")
     ] = "reliable"
@@ -91,8 +98,7 @@ class Parameters(CameraParameters, frozen=True, kw_only=True):
             raise ValueError("min_height and max_height need a height_frame, such as base_link")
 
     def for_segmenter(self) -> dict[str, Any]:
-        names = ("model", "backend", "precision", "input_size", "threads", "class_groups")
-        return {name: getattr(self, name) for name in names}
+        return {name: getattr(self, name) for name in (*MODEL_PARAMETERS, "min_confidence")}
 
     def topics_given(self) -> dict[str, str]:
         """The camera's topics that are not at their defaults."""
@@ -105,6 +111,12 @@ class Parameters(CameraParameters, frozen=True, kw_only=True):
     def portable_model(self) -> str:
         """The model, as another process or machine can find it."""
         return self.model if self.model in shipped_models() else str(open_model(self.model).path)
+
+
+FIXED_AT_START = (
+    *CameraParameters.__struct_fields__,
+    *("output_reliability", "sync_tolerance", "autostart", "cameras"),
+)
 
 
 def descriptions() -> dict[str, str]:

@@ -17,7 +17,7 @@ def predict(
         Option(help="images, video or bag. By default, what the output's name suggests."),
     ] = None,
     views: Annotated[
-        str, Option(help="With commas, any of mask, overlay, confidence, gate and edges.")
+        str, Option(help="With commas, any of mask, overlay, color_mask, confidence, gate, edges.")
     ] = "mask,overlay",
     depth: Annotated[
         Path | None, Option(help="Aligned depth: a file, or a folder with the images' names.")

@@ -1,5 +1,6 @@
 """Finding, reading and writing image files."""
 
+import io
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -7,12 +8,15 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from seg_ros.errors import BadFrame, SegRosError
 from seg_ros.files import write_atomically
-from seg_ros.imaging.frame import Pixels, Size, check_frame_size
+from seg_ros.imaging.frame import MAX_PIXELS, Pixels, Size, check_frame_size
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
+FORMATS = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP")
+MAX_PIXELS_A_BYTE = 10_000  # above what either format can reach
 
 
 def images_by_stem(folder: Path, nested: bool = False) -> dict[str, Path]:
@@ -45,6 +49,7 @@ def natural_key(path: Path) -> list[str | int]:
 def decode(data: bytes | memoryview, flags: int) -> Pixels:
     if data[:2] == b"\xff\xd8" and not _jpeg_has_its_end(bytes(data)):
         raise BadFrame(f"It is a JPEG that is truncated after {len(data)} bytes.")
+    _check_claimed_size(data)
     try:
         image = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
     except cv2.error:
@@ -53,6 +58,24 @@ def decode(data: bytes | memoryview, flags: int) -> Pixels:
         raise BadFrame(f"Its {len(data)} bytes are not a complete image in a known format.")
     check_frame_size(Size.of(image))
     return image
+
+
+def _check_claimed_size(data: bytes | memoryview) -> None:
+    """From the header alone: a few bytes can claim gigabytes of pixels."""
+    try:
+        with Image.open(io.BytesIO(data), formats=FORMATS) as header:
+            size, kind = Size(*header.size), header.format
+    except Image.DecompressionBombError:
+        raise BadFrame(
+            f"The frame is over the limit of {MAX_PIXELS // 10**6} megapixels."
+        ) from None
+    except Exception:  # each of Pillow's readers has errors of its own
+        raise BadFrame(
+            f"Its {len(data)} bytes are not a complete image in a known format."
+        ) from None
+    check_frame_size(size)
+    if kind in ("JPEG", "PNG") and size.width * size.height > MAX_PIXELS_A_BYTE * len(data):
+        raise BadFrame(f"It is truncated: {len(data)} bytes cannot hold a {size} {kind}.")
 
 
 def _jpeg_has_its_end(data: bytes) -> bool:

@@ -1,6 +1,9 @@
 """Decoding `Image` and `CompressedImage`. Any object with the message's fields will do."""
 
+import importlib
 import re
+from contextlib import suppress
+from functools import cache
 from typing import Any, NamedTuple
 
 import cv2
@@ -39,6 +42,7 @@ ENCODINGS = {
     },
     **dict.fromkeys(("yuv422", "uyvy"), Encoding(2, 1, cv2.COLOR_YUV2RGB_UYVY)),
     **dict.fromkeys(("yuv422_yuy2", "yuyv"), Encoding(2, 1, cv2.COLOR_YUV2RGB_YUY2)),
+    "8uc1": Encoding(1, 1, cv2.COLOR_GRAY2RGB),
     "nv12": Encoding(1, 1, cv2.COLOR_YUV2RGB_NV12),
     "nv21": Encoding(1, 1, cv2.COLOR_YUV2RGB_NV21),
 }
@@ -79,13 +83,35 @@ def raw_pixels(message: Any, channels: int, kind: str, rows: int | None = None) 
 def _decode_raw(message: Any) -> Pixels:
     name = message.encoding.lower()
     if name not in ENCODINGS:
-        raise BadFrame(unknown_choice("colour encoding", message.encoding, ENCODINGS))
+        return _by_cv_bridge(message)
     encoding = ENCODINGS[name]
     rows = message.height * 3 // 2 if name.startswith("nv") else message.height
     pixels = raw_pixels(message, encoding.channels, f"u{encoding.channel_bytes}", rows)
     if encoding.channel_bytes == 2:
         pixels = cv2.convertScaleAbs(pixels, alpha=1 / 257)
     return _to_rgb(pixels, name, Size(message.width, message.height))
+
+
+@cache
+def _cv_bridge() -> Any:
+    try:
+        return importlib.import_module("cv_bridge").CvBridge()
+    except Exception:  # it is missing, or was compiled for another NumPy
+        return None
+
+
+def _by_cv_bridge(message: Any) -> Pixels:
+    """For an encoding that a newer ROS has and we lack."""
+    size = Size(message.width, message.height)
+    check_frame_size(size)
+    if re.fullmatch(r"8UC[34]", message.encoding):
+        raise BadFrame(f"{message.encoding} has no channel order. Publish it as rgb8 or bgr8.")
+    if bridge := _cv_bridge():
+        with suppress(Exception):
+            rgb = np.ascontiguousarray(bridge.imgmsg_to_cv2(message, "rgb8"))
+            if (rgb.shape, rgb.dtype) == ((*size[::-1], 3), np.uint8):
+                return rgb
+    raise BadFrame(unknown_choice("colour encoding", message.encoding, ENCODINGS))
 
 
 def _decode_compressed(message: Any) -> Pixels:

@@ -1,5 +1,6 @@
 """The Segmenter that the node would have with the same settings."""
 
+import cv2
 import msgspec
 
 from seg_ros.console import console
@@ -12,6 +13,7 @@ _loaded: dict[bytes, Segmenter] = {}
 
 
 def load_segmenter(settings: Parameters, throughput: bool) -> Segmenter:
+    cv2.setNumThreads(1)  # its pool would only take cores from the network
     key = msgspec.json.encode([settings, throughput, settings.model_fingerprint()])
     if key not in _loaded:
         if len(_loaded) == KEPT:

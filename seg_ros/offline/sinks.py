@@ -19,6 +19,7 @@ from seg_ros.sources.media import Source
 
 VIEW_SUFFIXES = {
     "mask": ".png",
+    "color_mask": ".png",
     "overlay": ".jpg",
     "confidence": ".png",
     "gate": ".png",
@@ -98,7 +99,9 @@ def bag_sink(
                 jpeg = writing.jpeg(pixels, recorded.header, settings.jpeg_quality)
                 made["overlay/compressed"] = jpeg
             else:
-                made[view] = writing.image(pixels, recorded.header, "mono8")
+                made[view] = writing.image(
+                    pixels, recorded.header, "rgb8" if pixels.ndim == 3 else "mono8"
+                )
         return recorded, made
 
     with writing.bag_writer(path) as writer:

@@ -32,7 +32,7 @@ def timing_table(settings: Parameters, frames: Sequence[Frame], repeats: int) ->
         usable, refusal = 0, None
         for precision in precisions:
             chosen = settings.for_segmenter()
-            chosen.update(backend=backend, precision=precision)
+            chosen.update(backend=backend, precision=precision, min_confidence=0)
             try:
                 segmenter = Segmenter.load(**chosen)
             except BackendUnavailable as error:

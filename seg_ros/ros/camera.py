@@ -2,7 +2,7 @@
 
 import time
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from rclpy.node import Node
 
@@ -16,29 +16,34 @@ from seg_ros.imaging.pairing import Pair, Pairer, Stream
 from seg_ros.parameters import CameraParameters, Parameters
 from seg_ros.ros.health import Health
 from seg_ros.ros.image_input import ImageInput
+from seg_ros.ros.live import Live
 from seg_ros.ros.outputs import Outputs
+from seg_ros.ros.rate_limit import RateLimit
+from seg_ros.ros.supervision import Supervisor
 from seg_ros.ros.transforms import Transforms
 from seg_ros.ros.worker import Worker
 from seg_ros.runtime.segmenter import Segmenter
+
+
+class Shared(NamedTuple):
+    """What all cameras use."""
+
+    live: Live
+    worker: Worker
+    transforms: Transforms
+    supervisor: Supervisor
 
 
 class Camera:
     """The executor's thread only pairs messages and hands them on. The worker's does the rest."""
 
     def __init__(
-        self,
-        node: Node,
-        name: str,
-        topics: CameraParameters,
-        settings: Parameters,
-        outputs: Outputs,
-        segmenter: Segmenter,
-        worker: Worker,
-        transforms: Transforms,
+        self, node: Node, name: str, topics: CameraParameters, outputs: Outputs, shared: Shared
     ) -> None:
-        self._settings, self._outputs, self._segmenter = settings, outputs, segmenter
-        self._worker, self._transforms = worker, transforms
-        self._pairer = Pairer(settings.sync_tolerance)
+        self._name, self._outputs = name, outputs
+        self._live, self._worker, self._transforms, self._supervisor = shared
+        self._pairer = Pairer(self._live.settings.sync_tolerance)
+        self._limit = RateLimit()
         self._colour = ImageInput(
             node, topics.image_topic, topics.camera_info_topic, "compressed", self._on_colour
         )
@@ -84,33 +89,50 @@ class Camera:
         self._offer(pair)
 
     def _offer(self, pair: Pair | None) -> None:
-        if pair:
-            self.health.dropped += self._worker.offer(self, partial(self._label, *pair))
+        if pair and self._limit.allows(now := time.monotonic(), self._live.settings.max_rate):
+            self.health.dropped += self._worker.offer(self, partial(self._run, *pair, now))
 
-    def _label(self, colour: Any, depth: Any) -> None:
+    def _run(self, colour: Any, depth: Any, arrived: float) -> None:
+        segmenter = self._live.segmenter
+        assert segmenter is not None
+        with self._supervisor.watching(segmenter):
+            if frame := self._label(colour, depth, segmenter, self._live.settings):
+                self._supervisor.note_success()
+                self.health.note_labelled(frame, time.monotonic() - arrived)
+
+    def _label(
+        self, colour: Any, depth: Any, segmenter: Segmenter, settings: Parameters
+    ) -> Frame | None:
         try:
             rgb = decode_colour(colour)
         except BadFrame as error:
             self.health.note_bad(self._colour.images.topic, error)
-            return
-        wanted = self._outputs.wanted()
+            return None
+        view, wanted = self._colour.view(colour, Size.of(rgb)), self._outputs.wanted()
+        self._live.frame_sizes[self._name], size = (
+            view.size,
+            view.size.scaled(settings.output_scale),
+        )
         # The first frame runs even with nobody listening, to get the engine ready.
         if not wanted and self.health.labelled:
-            return
-        view = self._colour.view(colour, Size.of(rgb))
+            return None
+        if not segmenter.is_prepared(view.size, size):
+            with self._supervisor.preparing():
+                segmenter.prepare(view.size, size)
         wants_clouds = bool(wanted & {"points", "obstacles"})
-        needs_depth = depth is not None and (wants_clouds or self._segmenter.model.card.uses_depth)
+        needs_depth = depth is not None and (wants_clouds or segmenter.model.card.uses_depth)
         frame = Frame(rgb, depth=self._aligned(depth, view) if needs_depth else None)
-        result = self._segmenter.segment(frame, view.size.scaled(self._settings.output_scale))
-        self._outputs.publish_images(result, colour.header, view.info)
+        segmenter.min_confidence = settings.min_confidence
+        result = segmenter.segment(frame, size)
+        self._outputs.publish_images(result, colour.header, view.info, settings)
         if wants_clouds and frame.depth is not None:
             try:
-                lens, bounds = view.lens(), self._bounds(colour.header)
+                lens, bounds = view.lens(), self._bounds(colour.header, settings)
             except BadFrame as error:
                 self.health.note_problem("cloud", f"Publishing no cloud. {error}")
             else:
-                self._outputs.publish_clouds(result, colour.header, lens, bounds)
-        self.health.note_labelled(frame)
+                self._outputs.publish_clouds(result, colour.header, lens, bounds, settings)
+        return frame
 
     def _aligned(self, message: Any, colour: View) -> Depth | None:
         assert self._depth is not None
@@ -126,8 +148,8 @@ class Camera:
             self.health.note_problem("alignment", f"Labelling without depth. {error}")
             return None
 
-    def _bounds(self, header: Any) -> Bounds:
-        given, up = self._settings, None
+    def _bounds(self, header: Any, given: Parameters) -> Bounds:
+        up = None
         if given.height_frame:
             up = self._transforms.look_up(header.stamp, given.height_frame, header.frame_id)[2]
         return Bounds(given.min_range, given.max_range, up, given.min_height, given.max_height)

@@ -9,6 +9,7 @@ from rclpy.node import Node
 
 from seg_ros.errors import SegRosError
 from seg_ros.parameters import (
+    FIXED_AT_START,
     ROS_OWN,
     CameraParameters,
     Parameters,
@@ -40,7 +41,11 @@ def declare_parameters(node: Node) -> tuple[Parameters, dict[str, CameraParamete
         if node.has_parameter(name):
             node.undeclare_parameter(name)
         text = described[name.rpartition(".")[2]]
-        descriptor = ParameterDescriptor(description=text, read_only=True)
+        fixed = "." in name or name in FIXED_AT_START
+        # Types are checked by `Parameters`, for which 1 is as good as 1.0.
+        descriptor = ParameterDescriptor(
+            description=text, read_only=fixed, dynamic_typing=not fixed
+        )
         node.declare_parameter(name, value, descriptor, ignore_override=True)
     return parameters, cameras
 

@@ -3,6 +3,7 @@
 import re
 import threading
 import time
+from collections import deque
 
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from rclpy.node import Node
@@ -14,6 +15,8 @@ from seg_ros.ros.subscription import IMAGE_TYPES, FollowingSubscription
 SILENT_AFTER = 2.5
 REPEAT_AFTER = 15.0
 CHANGE_AFTER = 1.5
+KEPT_LATENCIES = 200
+RATE_REPORTS = 3  # rates are averaged over this many reports
 
 
 class Health:
@@ -24,6 +27,8 @@ class Health:
         self.received = self.labelled = self.dropped = self.bad = 0
         self._received_at = time.monotonic()
         self._lock = threading.Lock()
+        self._latencies: deque[float] = deque(maxlen=KEPT_LATENCIES)
+        self._counted = deque([(time.monotonic(), 0, 0)], maxlen=RATE_REPORTS)
         self._problems: dict[str, str] = {}  # by kind, since the last report
         self._unlogged: dict[str, str] = {}
         self._logged: dict[str, tuple[float, str]] = {}
@@ -36,8 +41,10 @@ class Health:
         self.received += 1
         self._received_at = time.monotonic()
 
-    def note_labelled(self, frame: Frame) -> None:
+    def note_labelled(self, frame: Frame, seconds: float) -> None:
         self.labelled += 1
+        with self._lock:
+            self._latencies.append(seconds)
         if self.labelled == 1:
             size = Size.of(frame.rgb)
             self._node.get_logger().info(f"Labelling {size} frames from {self._images.topic}.")
@@ -52,7 +59,7 @@ class Health:
         with self._lock:
             self._problems[kind] = self._unlogged[kind] = text
 
-    def report(self, extra: dict[str, str]) -> DiagnosticStatus:
+    def report(self, extra: dict[str, str], error: str, building: bool) -> DiagnosticStatus:
         """Log what has gone wrong since the last call, and sum up for `/diagnostics`."""
         level = DiagnosticStatus.WARN if self._problems else DiagnosticStatus.OK
         if self.silent:
@@ -61,7 +68,13 @@ class Health:
         with self._lock:
             problems, self._problems = self._problems, {}
             self._log(problems)
+        said = list(problems.values())
+        if building:
+            level, said = max(level, DiagnosticStatus.WARN), [*said, "Building an engine."]
+        if error:
+            level, said = DiagnosticStatus.ERROR, [error, *said]
         counts = {
+            **self._rates_and_latencies(),
             "received frames": self.received,
             "labelled frames": self.labelled,
             "dropped frames": self.dropped,
@@ -71,9 +84,23 @@ class Health:
             level=level,
             name=f"{self._node.get_name()}: {self._camera or 'camera'}",
             hardware_id=self._images.topic,
-            message=" ".join(problems.values()) or "Receiving frames.",
+            message=" ".join(said) or "Receiving frames.",
             values=[KeyValue(key=k, value=str(v)) for k, v in {**counts, **extra}.items()],
         )
+
+    def _rates_and_latencies(self) -> dict[str, object]:
+        now, (then, received, labelled) = time.monotonic(), self._counted[0]
+        self._counted.append((now, self.received, self.labelled))
+        figures: dict[str, object] = {
+            "input rate (Hz)": f"{(self.received - received) / (now - then):.1f}",
+            "output rate (Hz)": f"{(self.labelled - labelled) / (now - then):.1f}",
+        }
+        with self._lock:
+            latencies = sorted(self._latencies)
+        for percent in (50, 90, 99) if latencies else ():
+            seconds = latencies[len(latencies) * percent // 100]
+            figures[f"latency p{percent} (ms)"] = f"{1000 * seconds:.1f}"
+        return figures
 
     def advice(self, argument: str) -> str:
         """Which image topics exist, and how to give the likeliest one as `argument`."""

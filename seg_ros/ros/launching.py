@@ -36,8 +36,11 @@ LAUNCH_ONLY = {
     "seg_params_file": "A parameter file. Arguments that are given override it.",
     "namespace": "The namespace of the node and of its relative topics.",
     "use_sim_time": "Follow /clock.",
+    "respawn": "With true, start the node again if it fails while running.",
     "rviz": "With true, open rviz on the outputs.",
 }
+
+RESPAWN_DELAY = 1.0
 
 Arguments = dict[str, str]
 Defaults = Callable[[Arguments, Parameters], dict[str, Any]]  # given what the user has set
@@ -108,6 +111,8 @@ def package_node(
         parameters=[typed],
         output="screen",
         on_exit=on_exit,
+        respawn=not when_done and _is_true(given, "respawn"),
+        respawn_delay=RESPAWN_DELAY,
     )
 
 

@@ -1,20 +1,14 @@
 """One camera's output topics."""
 
-from collections.abc import Sequence
-
-import numpy as np
-from numpy.typing import NDArray
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2
 from std_msgs.msg import Header
 from vision_msgs.msg import LabelInfo
 
-from seg_ros.errors import check_choice
 from seg_ros.graph.contract import EDGES, GATE
 from seg_ros.imaging.cloud import Bounds, points_of_classes
 from seg_ros.imaging.intrinsics import Lens
-from seg_ros.models.class_list import name_key
-from seg_ros.models.grouping import Grouping
+from seg_ros.imaging.legend import draw_legend
 from seg_ros.parameters import Parameters
 from seg_ros.ros import qos
 from seg_ros.ros.conversions import (
@@ -24,11 +18,13 @@ from seg_ros.ros.conversions import (
     label_info_message,
     scaled_camera_info,
 )
+from seg_ros.ros.obstacles import obstacle_table
 from seg_ros.runtime.segmentation import Segmentation
 from seg_ros.runtime.segmenter import Segmenter
 
 PER_FRAME_TOPICS = {
     "mask": Image,
+    "color_mask": Image,
     "confidence": Image,
     "overlay": Image,
     "overlay/compressed": CompressedImage,
@@ -39,49 +35,46 @@ PER_FRAME_TOPICS = {
     "obstacles": PointCloud2,
 }
 DEPTH_TOPICS = ("gate", "points", "obstacles")
-NOT_OBSTACLES = {"floor", "floor mat", "ceiling", "road", "pavement", "sky"}
-
-
-def obstacle_table(chosen: Sequence[str], grouping: Grouping) -> NDArray[np.bool_]:
-    """For each id, whether it is an obstacle. By default, a group is one if any member is."""
-    names = [each.name for each in grouping.classes]
-    for name in chosen:
-        check_choice("class in obstacle_classes", name, names)
-    table = np.zeros(256, bool)
-    table[: len(names)] = [
-        name in chosen if chosen else not set(map(name_key, members)) <= NOT_OBSTACLES
-        for name, members in zip(names, grouping.members, strict=True)
-    ]
-    return table
 
 
 class Outputs:
-    def __init__(
-        self,
-        node: Node,
-        camera: str,
-        parameters: Parameters,
-        segmenter: Segmenter,
-        with_depth: bool,
-    ) -> None:
-        card, class_names = segmenter.model.card, segmenter.class_names
-        self._obstacles = obstacle_table(parameters.obstacle_classes, segmenter.grouping)
-        self._node, self._parameters = node, parameters
-        prefix = f"~/{camera}/" if camera else "~/"
-        profile = qos.per_frame(parameters.output_reliability == "reliable")
+    def __init__(self, node: Node, camera: str, reliable: bool, with_depth: bool) -> None:
+        self._node, self._prefix = node, f"~/{camera}/" if camera else "~/"
+        self._profile = qos.per_frame(reliable)
         self._publishers = {
-            name: node.create_publisher(kind, prefix + name, profile)
+            name: node.create_publisher(kind, self._prefix + name, self._profile)
             for name, kind in PER_FRAME_TOPICS.items()
-            if (with_depth or name not in DEPTH_TOPICS) and (card.finds_edges or name != EDGES)
+            if name != EDGES and (with_depth or name not in DEPTH_TOPICS)
         }
-        self._label_info = node.create_publisher(LabelInfo, prefix + "label_info", qos.LATCHED)
-        header = Header(stamp=node.get_clock().now().to_msg())
-        self._label_info.publish(label_info_message(class_names, header))
+        self._label_info = node.create_publisher(
+            LabelInfo, self._prefix + "label_info", qos.LATCHED
+        )
+        self._legend = node.create_publisher(Image, self._prefix + "legend", qos.LATCHED)
+        self._drawn: tuple[object, Image] | None = None
+
+    def make_room_for(self, segmenter: Segmenter) -> None:
+        """In the executor's thread, before that model's first frame."""
+        if segmenter.model.card.finds_edges and EDGES not in self._publishers:
+            edges = self._node.create_publisher(Image, self._prefix + EDGES, self._profile)
+            self._publishers = {**self._publishers, EDGES: edges}
+
+    def publish_classes(self, segmenter: Segmenter) -> None:
+        self._label_info.publish(label_info_message(segmenter.class_names, self._header_now()))
+
+    def publish_legend(self, segmenter: Segmenter) -> None:
+        """Call regularly: rviz and rqt do not ask for what was latched."""
+        if self._legend.get_subscription_count():
+            if not self._drawn or self._drawn[0] != segmenter.classes:
+                picture = draw_legend(segmenter.class_names, segmenter.palette)
+                self._drawn = segmenter.classes, image_message(picture, self._header_now(), "rgb8")
+            self._legend.publish(self._drawn[1])
 
     def wanted(self) -> set[str]:
         return {name for name, each in self._publishers.items() if each.get_subscription_count()}
 
-    def publish_images(self, result: Segmentation, header: Header, info: CameraInfo | None) -> None:
+    def publish_images(
+        self, result: Segmentation, header: Header, info: CameraInfo | None, settings: Parameters
+    ) -> None:
         """Compute and send each view that has a subscriber, the mask first."""
         wanted, publishers = self.wanted(), self._publishers
         if "mask" in wanted:
@@ -89,28 +82,35 @@ class Outputs:
         if "camera_info" in wanted and info is not None:
             publishers["camera_info"].publish(scaled_camera_info(info, header, result.size))
         if wanted & {"overlay", "overlay/compressed"}:
-            overlay = result.overlay(self._parameters.overlay_alpha)
+            overlay = result.overlay(settings.overlay_alpha)
             if "overlay" in wanted:
                 publishers["overlay"].publish(image_message(overlay, header, "rgb8"))
             if "overlay/compressed" in wanted:
-                jpeg = jpeg_message(overlay, header, self._parameters.jpeg_quality)
+                jpeg = jpeg_message(overlay, header, settings.jpeg_quality)
                 publishers["overlay/compressed"].publish(jpeg)
         if "confidence" in wanted and result.has_confidence:
             publishers["confidence"].publish(image_message(result.confidence, header, "mono8"))
+        if "color_mask" in wanted:
+            publishers["color_mask"].publish(image_message(result.color_mask, header, "rgb8"))
         for extra in wanted & {GATE, EDGES}:
             if result.has(extra):
                 publishers[extra].publish(image_message(getattr(result, extra), header, "mono8"))
 
     def publish_clouds(
-        self, result: Segmentation, header: Header, lens: Lens, bounds: Bounds
+        self, result: Segmentation, header: Header, lens: Lens, bounds: Bounds, settings: Parameters
     ) -> None:
         wanted, cloud = self.wanted(), result.points(lens, bounds)
         if "obstacles" in wanted:
-            obstacles = points_of_classes(cloud, result.labels, self._obstacles)
+            # Doubt must not hide an obstacle, so `min_confidence` does not count here.
+            table = obstacle_table(settings.obstacle_classes, result.grouping)
+            obstacles = points_of_classes(cloud, result.likeliest, table)
             self._publishers["obstacles"].publish(cloud_message(obstacles, header, dense=True))
         if "points" in wanted:
             self._publishers["points"].publish(cloud_message(cloud, header, dense=False))
 
     def close(self) -> None:
-        for publisher in (*self._publishers.values(), self._label_info):
+        for publisher in (*self._publishers.values(), self._label_info, self._legend):
             self._node.destroy_publisher(publisher)
+
+    def _header_now(self) -> Header:
+        return Header(stamp=self._node.get_clock().now().to_msg())

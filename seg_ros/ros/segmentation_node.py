@@ -2,12 +2,11 @@
 
 import os
 import threading
-import traceback
+import time
 
 import cv2
 from rclpy.lifecycle import TransitionCallbackReturn
 
-from seg_ros.errors import SegRosError
 from seg_ros.memory import keep_freed_memory
 from seg_ros.ros.node import SegmentationNode
 from seg_ros.ros.process import BAD_SETTINGS, FAILED
@@ -25,24 +24,25 @@ def run(interrupted: threading.Event) -> int:
     cv2.setNumThreads(1)  # its pool would spin on the cores that the network and DDS need
     keep_freed_memory(megabytes=128)
     node = SegmentationNode()
+    status = 0
     try:
-        if node.settings.autostart:
+        if node.live.settings.autostart:
             if node.trigger_configure() != TransitionCallbackReturn.SUCCESS:
                 return BAD_SETTINGS
             if node.trigger_activate() != TransitionCallbackReturn.SUCCESS:
                 return FAILED
         executor = Executor()
         executor.add_node(node)
-        while not interrupted.is_set():
+        while not interrupted.is_set() and not node.fatal:
             executor.spin_once(WAKE_PERIOD)
-            if failure := node.worker and node.worker.failure:
-                expected = isinstance(failure, SegRosError)
-                text = str(failure) if expected else "".join(traceback.format_exception(failure))
-                node.get_logger().fatal(text)
-                return FAILED
-        return 0
+        if reason := node.fatal:
+            status = FAILED
+            node.report()
+            node.get_logger().fatal(reason)
+            time.sleep(WAKE_PERIOD)  # for that last report to leave
+        return status
     finally:
-        if node.worker and not node.worker.stop(LONGEST_FRAME):
-            os._exit(0)  # an engine build cannot be interrupted, and leaves nothing half-written
+        if not all(each.stop(LONGEST_FRAME) for each in (node.worker, node.live) if each):
+            os._exit(status)  # a build or a hung frame cannot be interrupted, and writes nothing
         node.on_shutdown(None)
         node.destroy_node()

@@ -1,13 +1,15 @@
 """The result for one frame."""
 
+import math
 from functools import cached_property
 
 import cv2
+import numpy as np
 
 from seg_ros.errors import SegRosError
 from seg_ros.graph.contract import CONFIDENCE, EDGES, GATE, LABELS, LOGITS, Tensors
 from seg_ros.imaging.cloud import Bounds, Cloud, labelled_cloud
-from seg_ros.imaging.frame import Frame, Logits, Pixels, Size
+from seg_ros.imaging.frame import UNLABELLED, Frame, Logits, Pixels, Size
 from seg_ros.imaging.intrinsics import Lens
 from seg_ros.imaging.overlay import DEFAULT_ALPHA, blend
 from seg_ros.imaging.resize import resize_frame, resize_nearest
@@ -19,21 +21,36 @@ class Segmentation:
     """Each view has the same `size`, and is computed when it is first asked for."""
 
     def __init__(
-        self, frame: Frame, outputs: Tensors, grouping: Grouping, palette: Pixels, size: Size
+        self,
+        frame: Frame,
+        outputs: Tensors,
+        grouping: Grouping,
+        palette: Pixels,
+        size: Size,
+        min_confidence: float,
     ) -> None:
         self.size = size
         self.frame = frame
-        self._outputs, self._grouping, self._palette = outputs, grouping, palette
+        self._min_confidence = min_confidence
+        self._outputs, self.grouping, self._palette = outputs, grouping, palette
 
     @cached_property
     def logits(self) -> Logits:
         """At the network's own stride. A GPU's engine and some imports give none."""
-        return self._grouping.apply(self._outputs[LOGITS][0])
+        return self.grouping.apply(self._outputs[LOGITS][0])
 
     @cached_property
     def labels(self) -> Pixels:
-        """H x W uint8 class ids. 255 is a class that was dropped."""
-        grouping = self._grouping
+        """H x W uint8 class ids. 255 is a class that was dropped, or too low a confidence."""
+        if not self._min_confidence or not self.has_confidence:
+            return self.likeliest
+        doubtful = self.confidence < math.ceil(255 * self._min_confidence)
+        return self.likeliest | doubtful.view(np.uint8) * np.uint8(UNLABELLED)
+
+    @cached_property
+    def likeliest(self) -> Pixels:
+        """The labels, however low their confidence."""
+        grouping = self.grouping
         if not self.has_confidence:
             ids = cv2.LUT(self._outputs[LABELS][0], grouping.id_of_class)
             return resize_nearest(ids, self.size)
@@ -74,6 +91,11 @@ class Segmentation:
         if not self.has(extra):
             raise SegRosError(if_missing)
         return cv2.resize(cv2.convertScaleAbs(self._outputs[extra][0, 0], alpha=255), self.size)
+
+    @property
+    def color_mask(self) -> Pixels:
+        """H x W x 3 uint8 RGB: the class colours alone, with black for 255."""
+        return cv2.applyColorMap(self.labels, self._palette)
 
     def overlay(self, alpha: float = DEFAULT_ALPHA) -> Pixels:
         """H x W x 3 uint8 RGB: the class colours over the frame, `alpha` of the way."""

@@ -72,7 +72,7 @@ class Segmenter:
         self.grouping = grouping or Grouping(card.classes)
         self.classes = self.grouping.classes
         self.palette = make_palette([label_class.colour for label_class in self.classes])
-        self.kept_engines = KEPT_ENGINES
+        self.kept_engines, self.min_confidence = KEPT_ENGINES, 0.0
         self._engines: dict[Shapes, Engine] = {}
         self._lock = threading.Lock()
         self._warn_of_no_depth = card.uses_depth
@@ -87,19 +87,23 @@ class Segmenter:
         threads: int = 0,
         throughput: bool = False,
         class_groups: Sequence[str] = (),
+        min_confidence: float = 0.0,
     ) -> "Segmenter":
         """`model` is a shipped name or a folder. `input_size` is "WxH" or (width, height).
 
         `threads` limits the network's CPU threads. With `throughput`, calls from several threads
         run side by side on a CPU: more frames a second, though each takes longer.
-        `class_groups` are rules such as "drivable=road+pavement".
+        `class_groups` are rules such as "drivable=road+pavement". A pixel whose top probability
+        is below `min_confidence` is labelled 255.
         """
         text = input_size if isinstance(input_size, str) else "x".join(map(str, input_size or ()))
         size = None if text in ("", "auto") else parse_size(text)
         folder = open_model(model)
         grouping = Grouping(folder.card.classes, class_groups)
         effort = Effort(threads, throughput)
-        return cls(folder, open_backend(folder, backend, precision, effort), size, grouping)
+        segmenter = cls(folder, open_backend(folder, backend, precision, effort), size, grouping)
+        segmenter.min_confidence = min_confidence
+        return segmenter
 
     @property
     def class_names(self) -> list[str]:
@@ -155,7 +159,10 @@ class Segmenter:
             np.isfinite(outputs[name]).all() for name in outputs.keys() & {LOGITS, MAGNITUDE}
         ):
             raise SegRosError(f"{self} gave NaN or infinity. Try precision fp32.")
-        return Segmentation(frame, outputs, self.grouping, self.palette, size)
+        return Segmentation(frame, outputs, self.grouping, self.palette, size, self.min_confidence)
+
+    def is_prepared(self, frame_size: Size, size: Size) -> bool:
+        return self._shapes(frame_size, size) in self._engines
 
     def prepare(self, frame_size: Size, size: Size | None = None) -> None:
         """Make the engine for such frames now, and not when the first one comes."""

@@ -18,7 +18,8 @@ from seg_ros.imaging.messages import decode_colour
 from seg_ros.ros import qos
 from seg_ros.ros.client import Client
 from seg_ros.ros.conversions import image_message, jpeg_message
-from seg_ros.ros.outputs import DEPTH_TOPICS, PER_FRAME_TOPICS, obstacle_table
+from seg_ros.ros.obstacles import obstacle_table
+from seg_ros.ros.outputs import DEPTH_TOPICS, PER_FRAME_TOPICS
 from seg_ros.sources.registry import open_dataset
 
 TOPIC = "camera/image_raw"
@@ -39,6 +40,7 @@ def test_every_output_is_right(launch, node, street, segmenter):
     assert all(output.header == message.header for output in outputs.values())
     assert np.array_equal(grey(outputs["mask"]), expected.labels)
     assert np.array_equal(grey(outputs["confidence"]), expected.confidence)
+    assert np.array_equal(decode_colour(outputs["color_mask"]), expected.overlay(1))
     assert outputs["overlay"].encoding == "rgb8"
     assert np.array_equal(decode_colour(outputs["overlay"]), expected.overlay(1))
     assert outputs["overlay/compressed"].format == "rgb8; jpeg compressed bgr8"

@@ -9,7 +9,7 @@ from seg_ros.sources.bags import types
 from seg_ros.sources.bags.bag import Bag, Topic
 
 IMAGE_TYPES = (types.IMAGE, types.COMPRESSED_IMAGE)
-RESULT_NAMES = ("mask", "confidence", "overlay", "gate", "edges")
+RESULT_NAMES = ("mask", "color_mask", "confidence", "overlay", "gate", "edges", "legend")
 
 
 class Camera(NamedTuple):

@@ -1,0 +1,140 @@
+"""Runs the node through bad frames, camera restarts, clock jumps, new models and new subscribers.
+
+Each frame shows one of a few scenes, so a mask under another frame's stamp is noticed.
+"""
+
+import argparse
+import random
+import sys
+import time
+from collections import Counter
+
+import numpy as np
+import psutil
+import rclpy
+from harness import LAUNCH, machine, megabytes, running, start_ros, wait_for_node
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
+from rclpy.time import Time
+from sensor_msgs.msg import Image
+
+from seg_ros import Segmenter
+from seg_ros.imaging.frame import Size
+from seg_ros.imaging.messages import raw_pixels
+from seg_ros.imaging.pairing import stamp_of
+from seg_ros.imaging.scenes import street_frame
+from seg_ros.ros import qos
+from seg_ros.ros.client import Client
+from seg_ros.ros.conversions import image_message, jpeg_message
+from seg_ros.ros.outputs import DEPTH_TOPICS, PER_FRAME_TOPICS
+
+TOPIC = "camera/image_raw"
+MODELS = ("dscm_camvid", "dfe_nyuv2")
+SIZES = (Size(640, 480), Size(480, 360), Size(640, 360))
+RATE = 10
+SECONDS_BETWEEN_EVENTS = 3
+SETTLING_MINUTES = 5
+ALLOWED_GROWTH_MB = 5
+
+
+class Soak:
+    def __init__(self) -> None:
+        self.rng, self.counts = random.Random(0), Counter[str]()
+        self.node = rclpy.create_node("soak")
+        self.client = Client(self.node, TOPIC, ["mask"])
+        self.scenes = [[street_frame(n, n, size).rgb for n in range(4)] for size in SIZES]
+        segmenters = [Segmenter.load(model) for model in MODELS]
+        self.masks = [[[s(rgb).labels for s in segmenters] for rgb in each] for each in self.scenes]
+        self.sent: dict[int, tuple[int, int]] = {}
+        self.shape, self.offset, self.model, self.listeners = 0, 0, 0, list[object]()
+        self.parameters = self.node.create_client(SetParameters, "segmentation/set_parameters")
+
+    def check(self, mask: Image) -> None:
+        shape, scene = self.sent.get(stamp_of(mask), (None, 0))
+        labels = raw_pixels(mask, 1, "u1")[..., 0]
+        expected = [] if shape is None else self.masks[shape][scene]
+        right = any(e.shape == labels.shape and np.mean(e == labels) > 0.99 for e in expected)
+        self.counts["right masks" if right else "wrong masks"] += 1
+
+    def send(self) -> None:
+        scene, header = self.rng.randrange(4), self.client.header()
+        header.stamp = Time(nanoseconds=time.time_ns() + self.offset).to_msg()
+        rgb = self.scenes[self.shape][scene]
+        message = image_message(rgb, header, "rgb8")
+        if self.rng.random() < 0.05:
+            self.counts["bad frames"] += 1
+            junk = jpeg_message(rgb, header, 50).data
+            field, value = self.rng.choice(
+                [("step", 1), ("encoding", "x"), ("height", 2**31), ("data", junk)]
+            )
+            setattr(message, field, value)
+        else:
+            self.counts["good frames"] += 1
+            self.sent[stamp_of(message)] = self.shape, scene
+        self.client.camera.publish(message)
+
+    def camera_restarts(self) -> None:
+        self.node.destroy_publisher(self.client.camera)
+        self.shape = self.rng.randrange(len(SIZES))
+        self.client.camera = self.node.create_publisher(
+            Image, TOPIC, qos.per_frame(self.rng.random() < 0.7)
+        )
+
+    def clock_jumps(self) -> None:
+        self.offset = self.rng.randrange(-(10**14), 10**14)
+
+    def model_swaps(self) -> None:
+        self.model = 1 - self.model
+        change = Parameter("model", value=MODELS[self.model]).to_parameter_msg()
+        self.parameters.call_async(SetParameters.Request(parameters=[change]))
+
+    def subscriber_changes(self) -> None:
+        while self.listeners:
+            self.node.destroy_subscription(self.listeners.pop())
+        names = [name for name in PER_FRAME_TOPICS if name not in DEPTH_TOPICS]
+        for name in self.rng.sample(names, self.rng.randrange(4)):
+            topic, kind = f"segmentation/{name}", PER_FRAME_TOPICS[name]
+            self.listeners.append(self.node.create_subscription(kind, topic, lambda _: None, 1))
+
+    def run(self, minutes: int) -> bool:
+        events = (self.camera_restarts, self.clock_jumps, self.model_swaps, self.subscriber_changes)
+        memory = []
+        with running(LAUNCH) as process:
+            wait_for_node(self.client, self.scenes[0][0])
+            self.client.wait_until(lambda: False, 1)
+            self.node.create_subscription(Image, "segmentation/mask", self.check, 10)
+            node = psutil.Process(process.pid).children()[0]
+            for minute in range(1, minutes + 1):
+                readings = []
+                for _ in range(60 // SECONDS_BETWEEN_EVENTS):
+                    (event := self.rng.choice(events))()
+                    self.counts[event.__name__.replace("_", " ")] += 1
+                    for _ in range(RATE * SECONDS_BETWEEN_EVENTS):
+                        self.send()
+                        self.client.wait_until(lambda: False, 1 / RATE)
+                    readings.append(megabytes(node.pid, "RssAnon"))
+                # Memory is compared in one state: the first model, newly loaded, on the first size.
+                self.model, self.shape = 1, 0
+                for action in (self.send, self.model_swaps, *[self.send] * 15):
+                    action()
+                    self.client.wait_until(lambda: False, 1 / RATE)
+                memory.append(megabytes(node.pid, "RssAnon"))
+                print(
+                    f"minute {minute}: {memory[-1]:.1f} MB, at most {max(readings):.0f}", flush=True
+                )
+            alive = node.is_running()
+        settled = memory[min(SETTLING_MINUTES, minutes // 2) :]
+        third = max(len(settled) // 3, 1)
+        growth = np.median(settled[-third:]) - np.median(settled[:third])
+        print(f"{dict(self.counts)}\ngrowth {growth:+.1f} MB; exit status {process.returncode}")
+        sound = self.counts["right masks"] and not self.counts["wrong masks"]
+        return bool(alive and sound and not process.returncode and growth < ALLOWED_GROWTH_MB)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--minutes", type=int, default=30)
+    options = parser.parse_args()
+    start_ros()
+    print(machine())
+    sys.exit(0 if Soak().run(options.minutes) else "The soak failed.")

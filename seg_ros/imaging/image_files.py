@@ -104,5 +104,6 @@ def encode(image: Pixels, suffix: str, *options: int) -> bytes:
     return cv2.imencode(suffix, stored, list(options))[1].tobytes()
 
 
-def write_image(path: Path, image: Pixels) -> None:
-    write_atomically(path, encode(image, path.suffix), durable=False)
+def write_image(path: Path, image: Pixels, jpeg_quality: int = 95) -> None:
+    options = (cv2.IMWRITE_JPEG_QUALITY, jpeg_quality) if path.suffix == ".jpg" else ()
+    write_atomically(path, encode(image, path.suffix, *options), durable=False)

@@ -66,10 +66,9 @@ class Labelling:
         return done
 
     def _file_sink(self, source: Source, output: Path) -> AbstractContextManager[Sink]:
-        alpha = self.settings.overlay_alpha
         if self.format == "video":
-            return video_sink(output, source, alpha, self.overwrite)
-        return image_sink(output, source, self.views, alpha, self.overwrite)
+            return video_sink(output, source, self.settings.overlay_alpha, self.overwrite)
+        return image_sink(output, source, self.views, self.settings, self.overwrite)
 
 
 def label_all(

@@ -45,7 +45,7 @@ def _view(result: Segmentation, view: str, alpha: float) -> Pixels:
 
 @contextmanager
 def image_sink(
-    folder: Path, source: Source, views: Sequence[str], alpha: float, overwrite: bool
+    folder: Path, source: Source, views: Sequence[str], settings: Parameters, overwrite: bool
 ) -> Iterator[Sink]:
     def path_of(view: str, stem: str) -> Path:
         return folder / view / f"{stem}{VIEW_SUFFIXES[view]}"
@@ -57,7 +57,7 @@ def image_sink(
         for view in views:
             path = path_of(view, result.frame.name)
             refuse_existing(path, overwrite)  # a video's frames are named only as they come
-            write_image(path, _view(result, view, alpha))
+            write_image(path, _view(result, view, settings.overlay_alpha), settings.jpeg_quality)
 
     yield Sink(save, lambda _: None)
 

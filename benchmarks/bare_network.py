@@ -1,17 +1,21 @@
-"""The network alone on stock engines, to tell an engine's gain from this package's."""
+"""Without ROS: our stages, and stock engines, to tell an engine's gain from this package's."""
 
+import itertools
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from seg_ros import Segmenter
 from seg_ros.graph.contract import IMAGE
 from seg_ros.imaging.frame import Frame, Size
-from seg_ros.imaging.room import room_lens
+from seg_ros.imaging.messages import decode_colour
+from seg_ros.models.card import IMPORTED
+from seg_ros.offline.timing import STAGES, stage_times
 from seg_ros.runtime.eager import TorchBackend
 from seg_ros.runtime.segmenter import network_inputs
 from seg_ros.telemetry import import_onnxruntime, import_openvino
@@ -26,25 +30,38 @@ def median_ms(action: Callable[[], object], repeats: int = 30) -> float:
     return 1000 * statistics.median(times[3:])
 
 
-def time_without_ros(
-    model: str, precision: str, graph: Path, size: Size, frame: Frame
+def time_stages(
+    ours: Segmenter, frames: Sequence[Frame], messages: Sequence[Any]
 ) -> dict[str, float]:
-    ours = Segmenter.load(model, precision=precision, input_size=size)
-    inputs = network_inputs(frame, ours.model.card, size)
-    floats = inputs | {IMAGE: inputs[IMAGE].transpose(0, 3, 1, 2).astype(np.float32, "C") / 64 - 2}
-    times = {"Segmenter, frame to labels": median_ms(lambda: ours.segment(frame).labels)}
-    if frame.depth is not None:
-        result, lens = ours.segment(frame), room_lens(Size.of(frame.rgb))
-        times["the cloud, from labels and depth"] = median_ms(lambda: result.points(lens))
+    colours = itertools.cycle(messages)
+    medians = np.median(stage_times(ours, frames, 40), 0).tolist()
+    return {
+        "decode": median_ms(lambda: decode_colour(next(colours))),
+        **dict(zip(STAGES, medians, strict=True)),
+    }
 
+
+def time_engines(
+    ours: Segmenter, graph: Path, size: Size, frames: Sequence[Frame]
+) -> dict[str, float]:
+    """Ours is from a frame to its labels. The others run only the network, to full-size logits."""
+    inputs, endless = network_inputs(frames[0], ours.model.card, size), itertools.cycle(frames)
+    floats = inputs | {IMAGE: inputs[IMAGE].transpose(0, 3, 1, 2).astype(np.float32, "C") / 64 - 2}
     core = import_openvino().Core()
     stock = core.read_model(graph)
     stock.reshape({name: value.shape for name, value in floats.items()})
     request = core.compile_model(stock, "CPU").create_infer_request()
-    times["stock OpenVINO, network only"] = median_ms(lambda: request.infer(floats))
+    turns = [
+        (
+            median_ms(lambda: ours.segment(next(endless)).labels, 15),
+            median_ms(lambda: request.infer(floats), 15),
+        )
+        for _ in range(3)
+    ]
+    times = dict(zip(("Segmenter", "stock OpenVINO"), np.median(turns, 0).tolist(), strict=True))
     session = import_onnxruntime().InferenceSession(graph)
-    times["ONNX Runtime, network only"] = median_ms(lambda: session.run(None, floats))
-    if find_spec("torch"):
+    times["ONNX Runtime"] = median_ms(lambda: session.run(None, floats), 15)
+    if find_spec("torch") and ours.model.card.network.name != IMPORTED:
         eager = TorchBackend(ours.model, "fp32")
-        times["eager torch, network only"] = median_ms(lambda: eager.run(inputs))
+        times["eager torch"] = median_ms(lambda: eager.run(inputs), 10)
     return times

@@ -1,106 +1,179 @@
-"""Runs the plain node and ours in turn, on the same frames, and prints the ratio."""
+"""Runs the plain node and ours in turn, on the same frames, and then each other interface.
+
+With no --model, --sizes, --camera or --source, it runs the whole table.
+"""
 
 import argparse
 import itertools
+import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from bare_network import time_without_ros
-from harness import machine, start_ros
-from through_topics import DEPTH_TOPIC, Measurement, measure
+from bare_network import time_engines, time_stages
+from harness import LAUNCH, machine, start_ros
+from offline_rate import print_offline_rates
+from through_topics import DEPTH_TOPIC, Measurement, measure, messages_of
 
+from seg_ros import Segmenter
 from seg_ros.graph.storage import load_graph
 from seg_ros.graph.variants import with_full_size_logits
-from seg_ros.imaging.frame import Frame, Size
-from seg_ros.imaging.resize import parse_size, resize_frame, resize_nearest, round_size
+from seg_ros.imaging.frame import Frame
+from seg_ros.imaging.image_files import write_image
+from seg_ros.imaging.resize import parse_size, resized, round_size
 from seg_ros.models.folder import DEFAULT_MODEL, open_model
+from seg_ros.runtime.segmenter import suitable_size
 from seg_ros.sources.media import open_media, with_depth
+from seg_ros.sources.registry import open_dataset
 from seg_ros.sources.synthetic import synthetic_source
 
 PLAIN_NODE = Path(__file__).with_name("plain_node.py")
-DISTINCT_FRAMES = 40
+DISTINCT_FRAMES = 20
+CAMERAS = ("320x240", "640x480", "1001x751", "1280x720", "1920x1080")
+
+
+class Case(NamedTuple):
+    model: str
+    camera: str
+    encoding: str = "rgb8"
+    network: str = "auto"
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", default=DEFAULT_MODEL)
+    parser.add_argument("--data", type=Path, help="holds camvid/ and nyuv2/; by default, rendered")
+    parser.add_argument("--model")
     parser.add_argument("--precision", default="auto")
-    parser.add_argument(
-        "--source", type=Path, help="images or a video; by default, rendered frames"
-    )
+    parser.add_argument("--source", type=Path, help="images or a video")
     parser.add_argument("--depth", type=Path, help="a folder of depth images for --source")
     parser.add_argument("--depth-scale", type=float, help="their metres a unit")
-    parser.add_argument("--sizes", nargs="+", default=["480x360", "1024x512"], help="the network's")
+    parser.add_argument("--sizes", nargs="+", help="the network's")
     parser.add_argument("--camera", help="the frames' size; by default, the network's")
+    parser.add_argument("--encoding", choices=("rgb8", "jpeg", "yuyv"), default="rgb8")
     parser.add_argument("--frames", type=int, default=100, help="for each node, in each round")
     parser.add_argument("--rounds", type=int, default=2)
     return parser.parse_args()
 
 
-def load_frames(options: argparse.Namespace, size: Size) -> list[Frame]:
-    if options.source:
-        source = open_media(options.source)
-        source = with_depth(source, options.depth, options.depth_scale) if options.depth else source
-    else:
-        source = synthetic_source(open_model(options.model).card.uses_depth)
-    frames = []
-    for frame in itertools.islice(source.frames, DISTINCT_FRAMES):
-        if not isinstance(frame, Frame):
-            raise frame
-        depth = None if frame.depth is None else resize_nearest(frame.depth, size)
-        frames.append(Frame(resize_frame(frame.rgb, size), depth=depth))
-    return frames
+def load_frames(options: argparse.Namespace, model: str) -> list[Frame]:
+    uses_depth = open_model(model).card.uses_depth
+    if options.data and not options.source:
+        name = "nyuv2" if uses_depth else "camvid"
+        return list(open_dataset(name, options.data / name, "val").spread(DISTINCT_FRAMES))
+    source = open_media(options.source) if options.source else synthetic_source(uses_depth)
+    source = with_depth(source, options.depth, options.depth_scale) if options.depth else source
+    return [
+        each for each in itertools.islice(source.frames, DISTINCT_FRAMES) if isinstance(each, Frame)
+    ]
 
 
-def print_row(name: str, runs: list[Measurement]) -> float:
-    median, slowest = np.percentile([ms for run in runs for ms in run.latencies_ms], (50, 99))
-    print(
-        f"  {name:<12}{median:10.1f}{slowest:10.1f}"
-        f"{np.mean([run.frames_per_second for run in runs]):10.1f}"
-        f"{max(run.peak_megabytes for run in runs):10.0f}"
-        f"{max(run.first_mask_seconds for run in runs):14.1f}"
+def import_a_model(folder: Path, frames: Sequence[Frame]) -> str:
+    """The road model as a plain ONNX file, imported and quantised as a user's own would be."""
+    (folder / "classes.txt").write_text("\n".join(open_model(DEFAULT_MODEL).card.class_names))
+    for number, frame in enumerate(frames):
+        write_image(folder / "frames" / f"{number}.png", frame.rgb)
+    for words in (
+        f"export {DEFAULT_MODEL} --logits -o plain.onnx",
+        "import plain.onnx --classes classes.txt --size 480x360 -o unquantised",
+        "quantize frames --model unquantised -o imported",
+    ):
+        command = [sys.executable, "-m", "seg_ros", *words.split()]
+        subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    return str(folder / "imported")
+
+
+def whole_table(imported: str) -> list[Case]:
+    return [
+        *(Case(DEFAULT_MODEL, size, network=size) for size in ("480x360", "1024x512")),
+        *(Case(DEFAULT_MODEL, camera) for camera in CAMERAS),
+        *(Case(DEFAULT_MODEL, "1280x720", encoding) for encoding in ("jpeg", "yuyv")),
+        *(Case(model, camera) for model in ("dfe_nyuv2", imported) for camera in CAMERAS),
+    ]
+
+
+def figures(runs: list[Measurement]) -> list[float]:
+    return [
+        *np.percentile([ms for run in runs for ms in run.latencies_ms], (50, 99)),
+        float(np.mean([run.frames_per_second for run in runs])),
+        float(np.mean([run.cpu_ms for run in runs])),
+        max(run.peak_megabytes for run in runs),
+        min(run.first_mask_seconds for run in runs),
+    ]
+
+
+def compare(case: Case, frames: Sequence[Frame], options: argparse.Namespace, graph: Path) -> str:
+    """Prints the case's row, and returns its row for the table of stages."""
+    model, camera = open_model(case.model), parse_size(case.camera)
+    size = suitable_size(camera, model.card)
+    if case.network != "auto":
+        size = round_size(*parse_size(case.network), model.card.size_multiple)
+    graph.write_bytes(with_full_size_logits(load_graph(model)).SerializeToString())
+    frames = [resized(frame, camera) for frame in frames]
+    ours = Segmenter.load(case.model, precision=options.precision, input_size=size)
+    stages = time_stages(ours, frames, [messages_of(frame, case.encoding)[0] for frame in frames])
+    settings = {"model": case.model, "precision": options.precision, "input_size": size}
+    settings |= {"depth_topic": DEPTH_TOPIC} if frames[0].depth is not None else {}
+    commands = (
+        [*LAUNCH, *(f"{name}:={value}" for name, value in settings.items())],
+        [sys.executable, str(PLAIN_NODE), str(graph), str(size), case.model, case.encoding],
     )
-    return float(median)
+    rounds = [
+        [measure(command, frames, case.encoding, options.frames) for command in commands]
+        for _ in range(options.rounds)
+    ]
+    own, plain = (figures(list(runs)) for runs in zip(*rounds, strict=True))
+    kind = case.encoding + " + depth" * (frames[0].depth is not None)
+    start = f"| {model.name}, {ours.backend.precision} | {camera} {kind} | {size} |"
+    cells = (
+        f"{a:.{d}f} / {b:.{d}f}" for a, b, d in zip(own, plain, (1, 0, 0, 0, 0, 1), strict=True)
+    )
+    print(start, " | ".join(cells), f"| **{plain[0] / own[0]:.1f}x** |", flush=True)
+    engines = time_engines(ours, graph, size, frames)
+    times = [*stages.values(), own[0] - sum(stages.values()), *engines.values()]
+    return f"{start} {' | '.join(f'{each:.1f}' for each in times)} |" + " |" * (4 - len(engines))
 
 
-def compare(options: argparse.Namespace, graph: Path, size: Size) -> None:
-    camera = parse_size(options.camera) if options.camera else size
-    frames = load_frames(options, camera)
-    settings = {"model": options.model, "precision": options.precision, "input_size": size}
-    if frames[0].depth is not None:
-        settings["depth_topic"] = DEPTH_TOPIC
-    launch = ["ros2", "launch", "seg_ros", "realtime.launch.py"]
-    commands = {
-        "plain node": [sys.executable, str(PLAIN_NODE), str(graph), str(size), options.model],
-        "seg_ros": [*launch, *(f"{name}:={value}" for name, value in settings.items())],
-    }
-    runs: dict[str, list[Measurement]] = {name: [] for name in commands}
-    for _ in range(options.rounds):
-        for name, command in commands.items():
-            runs[name].append(measure(command, frames, options.frames))
-
-    print(f"\nnetwork at {size}, camera at {camera}")
-    print(f"  {'':<12} median ms    p99 ms  frames/s   peak MB  first mask s")
-    plain, ours = (print_row(name, each) for name, each in runs.items())
-    print(f"  ratio: {plain / ours:.2f}x")
-    bare = time_without_ros(options.model, options.precision, graph, size, frames[0])
-    for name, milliseconds in bare.items():
-        print(f"  without ROS, {name}: {milliseconds:.1f} ms")
+def print_heading(*columns: str) -> None:
+    print(f"\n| model | camera | network | {' | '.join(columns)} |")
+    print("| --- " * (3 + len(columns)) + "|")
 
 
 def main() -> None:
     options = parse_options()
     start_ros()
-    print(f"{options.model} on {machine()}")
-    model = open_model(options.model)
+    print(f"{machine()}. Each cell is ours / the plain node's.")
+    whole = not (options.model or options.sizes or options.camera or options.source)
     with tempfile.TemporaryDirectory() as folder:
-        graph = Path(folder) / "logits.onnx"
-        plain_graph = with_full_size_logits(load_graph(model))
-        graph.write_bytes(plain_graph.SerializeToString())
-        for size in options.sizes:
-            compare(options, graph, round_size(*parse_size(size), model.card.size_multiple))
+        if whole:
+            cases = whole_table(import_a_model(Path(folder), load_frames(options, DEFAULT_MODEL)))
+        else:
+            model, sizes = options.model or DEFAULT_MODEL, options.sizes or ["480x360", "1024x512"]
+            cases = [Case(model, options.camera or size, options.encoding, size) for size in sizes]
+        frames = {
+            model: load_frames(options, model) for model in dict.fromkeys(c.model for c in cases)
+        }
+        print_heading(
+            "median ms", "99th ms", "frames/s", "CPU ms", "peak MB", "first mask s", "ratio"
+        )
+        rows = [compare(c, frames[c.model], options, Path(folder, "logits.onnx")) for c in cases]
+        print_heading(
+            *(
+                "decode",
+                "shrink",
+                "network",
+                "labels",
+                "confidence",
+                "overlay",
+                "ROS, and the rest",
+            ),
+            *("Segmenter", "stock OpenVINO", "ONNX Runtime", "eager torch"),
+        )
+        print("\n".join(rows), flush=True)
+        for model in frames if whole else ():
+            print_offline_rates(model, frames[model])
 
 
 if __name__ == "__main__":

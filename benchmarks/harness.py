@@ -58,6 +58,11 @@ def megabytes(pid: int, field: str) -> float:
     return total * 1024 / 1e6
 
 
+def cpu_seconds(pid: int) -> float:
+    process = psutil.Process(pid)
+    return sum(sum(each.cpu_times()[:2]) for each in (process, *process.children(recursive=True)))
+
+
 def round_trip(client: Any, rgb: Pixels, timeout: float = 10) -> float | None:
     """Milliseconds from publishing a frame to having its outputs."""
     from seg_ros.ros.conversions import image_message

@@ -1,77 +1,79 @@
 """`predict` and `evaluate` on a bag, beside the bare Segmenter, and on one ten times as long."""
 
-import argparse
+import itertools
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import replace
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from harness import machine
+import psutil
+from harness import megabytes, running
 
 from seg_ros import Segmenter
+from seg_ros.imaging.frame import UNLABELLED, Frame, Pixels, Size
 from seg_ros.sources.bags.from_dataset import write_dataset
-from seg_ros.sources.registry import open_dataset
+from seg_ros.sources.dataset import Dataset, Sample
 
-SHORT, LONGER = 100, 10
+SHORT, LONGER = 60, 10
 
 
 def timed(*words: object) -> tuple[float, float]:
     """Seconds, and peak megabytes."""
-    start = time.perf_counter()
+    start, peak = time.perf_counter(), 0.0
     command = [sys.executable, "-m", "seg_ros", *map(str, words)]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    with running(command) as process:
+        while process.poll() is None:
+            with suppress(IndexError, OSError, psutil.Error):  # it has just ended
+                peak = megabytes(process.pid, "VmHWM")
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(0.1)
+    if process.returncode:
         raise SystemExit(f"{' '.join(command)} failed.")
-    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6
+    return time.perf_counter() - start, peak
 
 
-def bare_rate(options: argparse.Namespace) -> float:
-    dataset, segmenter = (
-        open_dataset(options.dataset, options.root, "test"),
-        Segmenter.load(options.model),
-    )
-    frames = list(dataset.spread(SHORT))
-    segmenter.segment(frames[0])
-    start = time.perf_counter()
-    for frame in frames * 3:
-        _ = segmenter.segment(frame).labels
-    return 3 * len(frames) / (time.perf_counter() - start)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--dataset", default="camvid")
-    parser.add_argument("--root", type=Path, required=True)
-    parser.add_argument("--model", default="dscm_camvid")
-    options = parser.parse_args()
-    dataset = open_dataset(options.dataset, options.root, "test")
-    samples = dataset.samples[:: max(len(dataset) // SHORT, 1)][:SHORT]
-    rows = {}
+def print_offline_rates(model: str, frames: Sequence[Frame]) -> None:
+    """Each rate is from the difference between the two bags, so that start-up cancels out."""
+    segmenter = Segmenter.load(model)
+    samples = [_sample(frame, segmenter.segment(frame).labels) for frame in frames]
+    endless, bare = itertools.cycle(frames), []
     with tempfile.TemporaryDirectory() as name:
         bags = [Path(name, "short"), Path(name, "long")]
-        for bag, repeats in zip(bags, (1, LONGER), strict=True):
-            write_dataset(replace(dataset, samples=[*samples] * repeats), bag)
+        for bag, count in zip(bags, (SHORT, SHORT * LONGER), strict=True):
+            chosen = list(itertools.islice(itertools.cycle(samples), count))
+            write_dataset(Dataset(segmenter.classes, chosen, UNLABELLED), bag)
+        os.sync()
         jobs = {
             "predict, masks": ("predict", "--views", "mask", "-o", Path(name, "a"), "--overwrite"),
             "predict, masks and overlays": ("predict", "-o", Path(name, "b"), "--overwrite"),
-            "predict, a new bag": ("predict", "-o", Path(name, "c.mcap"), "--overwrite"),
-            "predict, a video": ("predict", "-o", Path(name, "d.mp4"), "--overwrite"),
+            "predict, a video": ("predict", "-o", Path(name, "c.mp4"), "--overwrite"),
+            "predict, a new bag": ("predict", "-o", Path(name, "d.mcap"), "--overwrite"),
             "evaluate": ("evaluate", "--bag"),
         }
+        timed(*jobs["evaluate"], bags[0], "--model", model)  # fills the engine cache
+        rows = {}
         for title, words in jobs.items():
-            rows[title] = [timed(*words, bag, "--model", options.model) for bag in bags]
-    bare = bare_rate(options)  # last, or the commands' peak memory would start from this process's
-    print(f"{options.model} on {machine()}\nSegmenter, from frame to labels: {bare:.0f} frames/s")
+            rows[title] = [timed(*words, bag, "--model", model) for bag in bags]
+            start = time.perf_counter()
+            for frame in itertools.islice(endless, SHORT):
+                _ = segmenter.segment(frame).labels
+            bare.append(SHORT / (time.perf_counter() - start))
+    usual = statistics.median(bare)
+    print(f"\n{segmenter}, on {Size.of(frames[0].rgb)} frames. Segmenter: {usual:.0f} frames/s\n")
+    print("| command | frames/s | of Segmenter's | peak MB | for ten times the frames |")
+    print("| --- " * 5 + "|")
     for title, ((short, small), (long, large)) in rows.items():
-        rate = len(samples) * (LONGER - 1) / (long - short)  # start-up cancels out
-        print(
-            f"{title:<28}{rate:5.0f} frames/s, {rate / bare:4.0%}; {small:.0f}, then {large:.0f} MB"
-        )
+        rate = SHORT * (LONGER - 1) / (long - short)
+        print(f"| {title} | {rate:.0f} | {rate / usual:.0%} | {small:.0f} | {large:.0f} |")
 
 
-if __name__ == "__main__":
-    main()
+def _sample(frame: Frame, labels: Pixels) -> Sample:
+    depth = frame.depth
+    return Sample(
+        "", "", lambda: frame.rgb, lambda: labels, None if depth is None else lambda: depth
+    )

@@ -1,6 +1,6 @@
 """The baseline: a segmentation node as most people write one, in good faith.
 
-Usage: plain_node.py LOGITS.onnx WIDTHxHEIGHT MODEL
+Usage: plain_node.py LOGITS.onnx WIDTHxHEIGHT MODEL ENCODING
 """
 
 import sys
@@ -11,9 +11,10 @@ import rclpy
 from message_filters import Subscriber, TimeSynchronizer
 from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import CompressedImage, Image
 
 from seg_ros.graph.contract import Tensors
+from seg_ros.imaging.frame import Pixels
 from seg_ros.imaging.resize import parse_size
 from seg_ros.models.folder import open_model
 from seg_ros.ros import qos
@@ -21,8 +22,16 @@ from seg_ros.ros.conversions import image_message
 from seg_ros.telemetry import import_onnxruntime
 
 
+def decoded(message: Image | CompressedImage) -> Pixels:
+    data = np.frombuffer(message.data, np.uint8)
+    if isinstance(message, CompressedImage):
+        return cv2.cvtColor(np.asarray(cv2.imdecode(data, cv2.IMREAD_COLOR)), cv2.COLOR_BGR2RGB)
+    pixels = data.reshape(message.height, message.width, -1)
+    return pixels if message.encoding == "rgb8" else cv2.cvtColor(pixels, cv2.COLOR_YUV2RGB_YUY2)
+
+
 class PlainNode(Node):
-    def __init__(self, graph: str, size: str, model: str) -> None:
+    def __init__(self, graph: str, size: str, model: str, encoding: str) -> None:
         super().__init__("segmentation")
         self.size = parse_size(size)
         self.session = import_onnxruntime().InferenceSession(graph)
@@ -36,7 +45,8 @@ class PlainNode(Node):
         )
         newest = qos.per_frame(depth=1)
         if len(self.session.get_inputs()) == 1:
-            self.create_subscription(Image, "camera/image_raw", self.on_image, newest)
+            kind = CompressedImage if encoding == "jpeg" else Image
+            self.create_subscription(kind, "camera/image_raw", self.on_image, newest)
         else:
             topics = ("camera/image_raw", "camera/depth/image_raw")
             streams = [Subscriber(self, Image, topic, qos_profile=newest) for topic in topics]
@@ -44,8 +54,8 @@ class PlainNode(Node):
             self.synchroniser.registerCallback(self.on_image)
 
     def on_image(self, message: Image, depth: Image | None = None) -> None:
-        rgb = np.frombuffer(message.data, np.uint8).reshape(message.height, message.width, 3)
-        camera_size = (message.width, message.height)
+        rgb = decoded(message)
+        camera_size = (rgb.shape[1], rgb.shape[0])
         small = rgb if camera_size == self.size else cv2.resize(rgb, self.size)
         image = (small.astype(np.float32) / 255 - self.mean) / self.std
         inputs: Tensors = {"image": image.transpose(2, 0, 1)[None]}
@@ -71,6 +81,6 @@ class PlainNode(Node):
 if __name__ == "__main__":
     rclpy.init()
     try:
-        rclpy.spin(PlainNode(*sys.argv[1:4]))
+        rclpy.spin(PlainNode(*sys.argv[1:5]))
     except (KeyboardInterrupt, ExternalShutdownException):
         rclpy.try_shutdown()

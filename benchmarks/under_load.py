@@ -1,4 +1,4 @@
-"""The node when it is overfed, shared by cameras, beside a stuck subscriber, and interrupted."""
+"""The node overfed, shared by cameras, beside a stuck subscriber, idle and interrupted."""
 
 import argparse
 import random
@@ -10,12 +10,24 @@ from collections.abc import Sequence
 import numpy as np
 import psutil
 import rclpy
-from harness import LAUNCH, machine, megabytes, round_trip, running, start_ros, wait_for_node
+from diagnostic_msgs.msg import DiagnosticArray
+from harness import (
+    LAUNCH,
+    cpu_seconds,
+    machine,
+    megabytes,
+    round_trip,
+    running,
+    start_ros,
+    wait_for_node,
+)
 from sensor_msgs.msg import Image
 
+from seg_ros import Segmenter
 from seg_ros.imaging.frame import Size
 from seg_ros.imaging.pairing import stamp_of
 from seg_ros.imaging.scenes import street_frame
+from seg_ros.offline.timing import STAGES, stage_times
 from seg_ros.ros.client import Client
 from seg_ros.ros.conversions import image_message
 
@@ -102,6 +114,40 @@ def subscribers() -> None:
     client.node.destroy_node()
 
 
+def idle() -> None:
+    client = Client(rclpy.create_node("idle"), TOPIC, ["mask"])
+    with running(LAUNCH) as process:
+        wait_for_node(client, RGB)
+        client.wait_until(lambda: False, 1)
+        used = cpu_seconds(process.pid)
+        client.wait_until(lambda: False, SECONDS)
+        print(f"idle: {(cpu_seconds(process.pid) - used) / SECONDS:.2%} of a core")
+    client.node.destroy_node()
+
+
+def overhead() -> None:
+    """The node's own latency, from /diagnostics, less the engine's."""
+    client = Client(rclpy.create_node("overhead"), TOPIC, ["mask", "overlay"])
+    frames, reports = (
+        [street_frame(0, n, Size(1280, 720)) for n in range(8)],
+        list[DiagnosticArray](),
+    )
+    client.node.create_subscription(DiagnosticArray, "/diagnostics", reports.append, 1)
+    segmenter, engine = Segmenter.load(), list[float]()
+    with running(LAUNCH):
+        wait_for_node(client, frames[0].rgb)
+        for _ in range(10):
+            engine += stage_times(segmenter, frames, 10)[:, STAGES.index("engine")].tolist()
+            for frame in frames * 3:
+                round_trip(client, frame.rgb)
+        client.wait_until(lambda: False, 1.1)
+    inside = next(float(v.value) for v in reports[-1].status[0].values if "p50" in v.key)
+    print(
+        f"1280x720, mask and overlay: {inside} ms in the node, {np.median(engine):.1f} the engine"
+    )
+    client.node.destroy_node()
+
+
 def interrupts() -> None:
     client, rng, unclean = (
         Client(rclpy.create_node("interrupts"), TOPIC, ["mask"]),
@@ -125,7 +171,9 @@ def interrupts() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (overload, cameras, subscribers, interrupts)}
+    parts = {
+        part.__name__: part for part in (overload, cameras, subscribers, idle, overhead, interrupts)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts)
     only = parser.parse_args().only

@@ -2,7 +2,7 @@
 
 import ctypes
 
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
 LARGEST_REUSED = 32 * 2**20  # glibc's own limit
 
 
@@ -15,6 +15,12 @@ def keep_freed_memory(megabytes: int) -> None:
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(M_MMAP_THRESHOLD, LARGEST_REUSED)
         mallopt(M_TRIM_THRESHOLD, megabytes * 2**20)
+
+
+def use_one_heap() -> None:
+    """Before any thread starts. What threads' own heaps free is not all given back."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(M_ARENA_MAX, 1)
 
 
 def return_freed_memory() -> None:

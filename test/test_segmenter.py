@@ -15,7 +15,10 @@ from seg_ros.imaging.scenes import room_frame
 from seg_ros.imaging.street import Street
 from seg_ros.imaging.upsampling import reference_upsample
 from seg_ros.models.folder import open_model, shipped_models
+from seg_ros.parallel import ordered_map
 from seg_ros.runtime import cpu, selection
+from seg_ros.runtime.backend import Shapes
+from seg_ros.runtime.check import trial_inputs
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +44,11 @@ def test_int8_is_right_on_a_cpu_without_vnni(monkeypatch):
     monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "AVX2")
     code = """
 from seg_ros import Segmenter
+from seg_ros.parallel import ordered_map
+from seg_ros.runtime import cpu
+from seg_ros.runtime.backend import Shapes
+from seg_ros.runtime.check import trial_inputs
+from seg_ros.graph.storage import load_graph
 from seg_ros.imaging.scenes import room_frame
 from seg_ros.imaging.street import Size, Street
 from seg_ros.runtime import cpu
@@ -144,6 +152,11 @@ def test_labelling_loads_no_torch_ros_or_telemetry():
     code = """
 import sys, numpy
 from seg_ros import Segmenter
+from seg_ros.parallel import ordered_map
+from seg_ros.runtime import cpu
+from seg_ros.runtime.backend import Shapes
+from seg_ros.runtime.check import trial_inputs
+from seg_ros.graph.storage import load_graph
 Segmenter.load(backend="cpu")(numpy.zeros((9, 9, 3), "uint8")).overlay()
 print([n for n in ("torch", "rclpy", "openvino_telemetry", "openvino") if sys.modules.get(n)])
 """
@@ -172,3 +185,39 @@ def test_an_export_with_logits_gives_the_same_labels(name, tmp_path):
     (logits,) = reference_session(graph).run(None, {k: v[None] for k, v in inputs.items()})
     expected = Segmenter.load(name, "cpu", "fp32", "320x224").segment(frame).labels
     assert np.mean(logits[0].argmax(0) == expected) > 0.999
+
+
+def test_the_cpu_s_rewrites_keep_the_logits():
+    segmenter, size = Segmenter.load("dfe_nyuv2", "cpu", "fp32"), Size(192, 128)
+    kinds = [op.get_type_name() for op in segmenter.backend.read(size).get_ops()]
+    assert kinds.count("MatMul") >= 6
+    inputs = trial_inputs(size, uses_depth=True)
+    (expected,) = reference_session(load_graph(segmenter.model)).run(["logits"], inputs)
+    np.testing.assert_allclose(segmenter.run(Shapes(size), inputs)["logits"], expected, atol=2e-3)
+
+
+def test_a_compiled_model_is_cached_and_a_useless_cache_does_no_harm(street, tmp_path, monkeypatch):
+    def labels():
+        return Segmenter.load(backend="cpu")(street[0]).labels
+
+    expected = labels()
+    (cached,) = tmp_path.glob("cache/seg_ros/cpu/*")
+    with monkeypatch.context() as patch:
+        patch.setattr(cpu.CpuBackend, "compile", lambda *_: pytest.fail("it compiled again"))
+        assert np.array_equal(labels(), expected)
+    cached.write_bytes(cached.read_bytes()[:-9])
+    assert np.array_equal(labels(), expected)
+    monkeypatch.setattr(cpu, "MAX_CACHE_BYTES", cached.stat().st_size + 100_000)
+    Segmenter.load(backend="cpu", input_size="64x64")(street[0])
+    assert not cached.exists()
+    monkeypatch.setenv("XDG_CACHE_HOME", "/dev/null")
+    assert np.array_equal(labels(), expected)
+
+
+def test_threads_are_limited_and_side_by_side_calls_give_the_same_labels(street, segmenter):
+    limited = Segmenter.load(backend="cpu", threads=1)
+    assert limited.backend.compile(Size(64, 64)).get_property("INFERENCE_NUM_THREADS") == 1
+    frames = [np.roll(street[0], 40 * n, 1) for n in range(8)]
+    parallel = Segmenter.load(backend="cpu", throughput=True)
+    for rgb, result in zip(frames, ordered_map(parallel, frames, 3), strict=True):
+        assert np.array_equal(result.labels, segmenter(rgb).labels)

@@ -91,5 +91,5 @@ def test_doctor_says_what_is_usable():
     if "no NVIDIA device" not in text:
         pytest.skip("the rest is for a machine with no GPU")
     assert re.search(r"tensorrt backend +unusable: this machine has no NVIDIA GPU", text)
-    assert "no engine to keep" in cli("build", "--camera", "640x480")
+    assert "is ready for a 640x480 camera" in cli("build", "--camera", "640x480")
     assert "cannot run here" in cli("build", "--backend", "tensorrt", ok=False)

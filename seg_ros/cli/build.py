@@ -16,7 +16,7 @@ def build(
     class_groups: options.ClassGroups = None,
     params_file: options.ParamsFile = None,
 ) -> None:
-    """Build and cache TensorRT engines now, so that the node starts at once."""
+    """Build and cache the engines now, so that the node starts at once."""
     from seg_ros.imaging.frame import Size
     from seg_ros.imaging.resize import parse_camera_size
     from seg_ros.offline.loading import load_segmenter
@@ -34,7 +34,7 @@ def build(
     for size in sizes or [Size(*segmenter.model.card.input_size)]:
         segmenter.prepare(size, size.scaled(settings.output_scale))
         print(f"{segmenter} is ready for a {size} camera.")
-    if segmenter.backend.name != "tensorrt":
-        print(f"The {segmenter.backend.name} backend has no engine to keep. See 'seg_ros doctor'.")
+    if segmenter.backend.name == "torch":
+        print("The torch backend has no engine to keep. See 'seg_ros doctor'.")
     elif not sizes:
         print("Another shape of frame needs another engine: name yours with --camera WIDTHxHEIGHT.")

@@ -2,8 +2,10 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from seg_ros.errors import BackendUnavailable, SegRosError
 from seg_ros.graph.reference import reference_session
@@ -16,7 +18,8 @@ from seg_ros.runtime.segmentation import Segmentation
 from seg_ros.runtime.segmenter import Segmenter, network_inputs
 from seg_ros.runtime.selection import BACKENDS, problem_with
 
-COLUMNS = ("prepare", "engine", "labels", "confidence", "overlay", "total", "99th", "agreement")
+STAGES = ("prepare", "engine", "labels", "confidence", "overlay")
+COLUMNS = (*STAGES, "total", "99th", "agreement")
 WARM_UP = 5
 SUSPECT_BELOW = 95.0
 
@@ -50,29 +53,32 @@ def timing_table(settings: Parameters, frames: Sequence[Frame], repeats: int) ->
             raise refusal
 
 
-def _row(
-    segmenter: Segmenter, frames: Sequence[Frame], expected: list[Pixels], repeats: int
-) -> str:
+def stage_times(segmenter: Segmenter, frames: Sequence[Frame], repeats: int) -> NDArray[Any]:
+    """Milliseconds, as repeats x `STAGES`."""
     times = []
     for number in range(WARM_UP + repeats):
         frame, marks = frames[number % len(frames)], [time.perf_counter()]
         shapes, inputs = segmenter.inputs_for(frame, Size.of(frame.rgb))
         marks.append(time.perf_counter())
         result = segmenter.result_of(frame, Size.of(frame.rgb), segmenter.run(shapes, inputs))
-        for view in (_nothing, _labels, _confidence, Segmentation.overlay):
+        marks.append(time.perf_counter())
+        for view in (_labels, _confidence, Segmentation.overlay):
             view(result)
             marks.append(time.perf_counter())
         times.append(np.diff(marks) * 1000)
-    stages, totals = np.median(times[WARM_UP:], 0), np.sum(times[WARM_UP:], 1)
+    return np.array(times[WARM_UP:])
+
+
+def _row(
+    segmenter: Segmenter, frames: Sequence[Frame], expected: list[Pixels], repeats: int
+) -> str:
+    times = stage_times(segmenter, frames, repeats)
+    stages, totals = np.median(times, 0), times.sum(1)
     same = [segmenter.segment(f).labels == e for f, e in zip(frames, expected, strict=True)]
     agreement = 100 * np.mean([each.mean() for each in same])
     numbers = (*stages, *np.percentile(totals, (50, 99)))
     flag = "  <- suspect" if agreement < SUSPECT_BELOW else ""
     return "".join(f"{number:11.2f}" for number in numbers) + f"{agreement:10.2f}%{flag}"
-
-
-def _nothing(result: Segmentation) -> None:
-    """Marks the end of the engine's own time."""
 
 
 def _labels(result: Segmentation) -> Pixels:

@@ -8,6 +8,7 @@ import threading
 from typing import Any
 
 from seg_ros.errors import SegRosError
+from seg_ros.memory import use_one_heap
 
 FAILED = 1
 BAD_SETTINGS = 2
@@ -15,6 +16,7 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 def segmentation_node() -> None:
+    use_one_heap()
     _run("segmentation", "seg_ros.ros.segmentation_node")
 
 

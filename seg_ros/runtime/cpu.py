@@ -1,26 +1,33 @@
 """The `cpu` backend: OpenVINO, on x86-64 and aarch64."""
 
+import hashlib
 import os
 import re
 import sys
 from collections import deque
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from seg_ros.errors import BackendUnavailable, SegRosError
+from seg_ros.files import fingerprint
 from seg_ros.graph.contract import Tensors
 from seg_ros.graph.int8 import with_int8
 from seg_ros.graph.storage import load_graph
 from seg_ros.graph.variants import at_size
+from seg_ros.imaging.frame import Size
 from seg_ros.models.card import Precision
 from seg_ros.models.folder import ModelFolder
 from seg_ros.models.grouping import Grouping
+from seg_ros.runtime import cpu_rewrites
 from seg_ros.runtime.backend import Effort, Shapes, choose_precision
+from seg_ros.runtime.cache import CachedPlan
 from seg_ros.telemetry import import_openvino
 
 MAX_STREAMS = 4
+MAX_CACHE_BYTES = 256 << 20
 OPENVINO_TYPES = {"fp32": "f32", "fp16": "f16", "bf16": "bf16"}
 FAST_WITH: dict[Precision, set[str]] = {
     "int8": {"avx512_vnni", "avx_vnni", "amx_int8"},
@@ -29,10 +36,15 @@ FAST_WITH: dict[Precision, set[str]] = {
 }
 
 
+def _cpu_features() -> set[str]:
+    cpuinfo = Path("/proc/cpuinfo")
+    text = cpuinfo.read_text() if cpuinfo.exists() else ""
+    return set(" ".join(re.findall(r"^(?:flags|Features)\s*:(.*)", text, re.MULTILINE)).split())
+
+
 def fast_precisions() -> list[Precision]:
     """The reduced precisions that this CPU has instructions for, fastest first."""
-    cpuinfo = Path("/proc/cpuinfo")
-    features = set(re.findall(r"\w+", cpuinfo.read_text())) if cpuinfo.exists() else set()
+    features = _cpu_features()
     return [precision for precision, needed in FAST_WITH.items() if needed & features]
 
 
@@ -81,10 +93,34 @@ class CpuBackend:
         self._core = import_openvino().Core()
 
     def engine(self, shapes: Shapes, grouping: Grouping) -> "CpuEngine":
-        size = shapes.network
+        """Compiled once and cached. A cache that cannot be used only costs that time again."""
+        cached = CachedPlan(self._identity() | {"size": shapes.network}, "cpu")
+        with suppress(OSError, RuntimeError):
+            if plan := cached.read():
+                return CpuEngine(self._core.import_model(plan, "CPU", self._config))
+        compiled = self.compile(shapes.network)
+        with suppress(OSError, RuntimeError):
+            cached.write(compiled.export_model().getvalue())
+            cached.trim_folder(MAX_CACHE_BYTES)
+        return CpuEngine(compiled)
+
+    def _identity(self) -> dict[str, Any]:
+        return {
+            "graph": hashlib.sha256(self._graph.SerializeToString()).hexdigest(),
+            "config": self._config,
+            "openvino": import_openvino().get_version(),
+            "cpu": sorted(_cpu_features()),
+            "rewrites": fingerprint(Path(cpu_rewrites.__file__)),
+        }
+
+    def read(self, size: Size) -> Any:
+        model = self._core.read_model(at_size(self._graph, size).SerializeToString())
+        cpu_rewrites.rewrite(model)
+        return model
+
+    def compile(self, size: Size, **more: Any) -> Any:
         try:
-            model = self._core.read_model(at_size(self._graph, size).SerializeToString())
-            return CpuEngine(self._core.compile_model(model, "CPU", self._config))
+            return self._core.compile_model(self.read(size), "CPU", self._config | more)
         except RuntimeError as error:
             raise SegRosError(f"OpenVINO cannot compile the model at {size}: {error}") from None
 

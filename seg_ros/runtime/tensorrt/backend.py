@@ -18,9 +18,9 @@ from seg_ros.models.card import Precision
 from seg_ros.models.folder import ModelFolder
 from seg_ros.models.grouping import Grouping
 from seg_ros.runtime.backend import Effort, Shapes, choose_precision
+from seg_ros.runtime.cache import CachedPlan
 from seg_ros.runtime.check import MIN_AGREEMENT, MIN_INT8_AGREEMENT, WrongEngine, check_engine
 from seg_ros.runtime.tensorrt.api import OLDEST_VERSION, TensorRt, TensorRtError
-from seg_ros.runtime.tensorrt.cache import CachedPlan
 from seg_ros.runtime.tensorrt.cuda import Cuda, CudaError
 from seg_ros.runtime.tensorrt.engine import TensorRtEngine
 

@@ -16,11 +16,11 @@ DIGEST_BYTES = 32
 
 
 class CachedPlan:
-    """The file is the plan's SHA-256 and then the plan: TensorRT may crash on a damaged one."""
+    """The file is the plan's SHA-256 and then the plan: a loader may crash on a damaged one."""
 
-    def __init__(self, key: dict[str, Any]) -> None:
+    def __init__(self, key: dict[str, Any], folder: str = "engines") -> None:
         name = hashlib.sha256(json.dumps(key, sort_keys=True).encode()).hexdigest()[:32]
-        self.path = cache_folder("engines") / f"{name}.engine"
+        self.path = cache_folder(folder) / f"{name}.engine"
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -41,3 +41,10 @@ class CachedPlan:
 
     def write(self, plan: bytes) -> None:
         write_atomically(self.path, hashlib.sha256(plan).digest() + plan)
+
+    def trim_folder(self, max_bytes: int) -> None:
+        """Delete the oldest plans beside this one, until the rest fit."""
+        plans = [(path.stat(), path) for path in self.path.parent.glob("*.engine")]
+        for facts, path in sorted(plans, key=lambda each: -each[0].st_mtime):
+            if (max_bytes := max_bytes - facts.st_size) < 0:
+                path.unlink(missing_ok=True)

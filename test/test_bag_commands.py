@@ -102,6 +102,13 @@ def test_an_interrupted_run_leaves_nothing_that_looks_finished(tmp_path, stop):
     assert left == ([] if stop == signal.SIGINT else [".partial-"])
 
 
+def test_a_bag_among_images_does_not_hide_them(tmp_path):
+    write_image(tmp_path / "photos" / "a.png", noise(0))
+    record(tmp_path / "photos" / "run", camera(1))
+    cli("predict", tmp_path / "photos", "-o", tmp_path / "out")
+    assert [path.name for path in (tmp_path / "out" / "mask").iterdir()] == ["a.png"]
+
+
 def test_an_older_model_s_masks_are_never_taken_for_labels(tmp_path, segmenter):
     new = tmp_path / "new.mcap"
     cli("predict", record(tmp_path / "run", camera(3)), "-o", new)

@@ -19,6 +19,7 @@ from support import run
 
 from seg_ros.errors import BadFrame
 from seg_ros.imaging import messages
+from seg_ros.imaging.depth import read_depth
 from seg_ros.imaging.depth_messages import decode_depth
 from seg_ros.imaging.image_files import encode
 from seg_ros.imaging.messages import ENCODINGS, decode_colour
@@ -123,6 +124,11 @@ def test_a_blank_8k_frame_is_within_the_limits(mode, kind):
         7680,
         3,
     )
+
+
+def test_a_file_may_be_of_a_kind_that_only_opencv_reads(tmp_path):
+    cv2.imwrite(str(tmp_path / "depth.tiff"), np.full((4, 4), 1.5, np.float64))
+    assert read_depth(tmp_path / "depth.tiff", None).mean() == 1.5
 
 
 PICTURE = np.random.default_rng(0).integers(0, 255, (20, 30, 3), np.uint8)

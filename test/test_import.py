@@ -13,8 +13,11 @@ from seg_ros import Segmenter
 from seg_ros.errors import SegRosError
 from seg_ros.graph.building import Nodes
 from seg_ros.graph.importing.inputs import Normalisation
+from seg_ros.graph.storage import load_graph
+from seg_ros.graph.variants import at_size
 from seg_ros.imaging.frame import Size
 from seg_ros.offline.importing import Import
+from seg_ros.runtime.tensorrt.api import TensorRt
 
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 IMAGENET = Normalisation(MEAN, STD)
@@ -83,6 +86,8 @@ def test_other_libraries_networks_agree_with_their_own_outputs(tmp_path, street,
     assert segmenter.model.card.fixed_size == (name != "deeplabv3")
     assert name == "unet" or result.logits.shape[2] <= 64  # the last upsampling is left to us
     assert segmenter(street[0][:100]).labels.shape == (100, 480)
+    graph = at_size(load_graph(segmenter.model), Size(256, 192))
+    assert TensorRt(pytest.importorskip("tensorrt_rtx")).build(graph, "fp16")
 
 
 def write_graph(

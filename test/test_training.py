@@ -1,4 +1,5 @@
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -129,6 +130,17 @@ def test_a_resumed_run_ends_with_the_same_weights(
     with safe_open(tmp_path / "stopped" / "checkpoint.safetensors", "pt") as file:
         assert file.metadata()["step"] == "3"
     torch.testing.assert_close(weights("stopped"), weights("whole"))
+
+
+def test_a_stored_checkpoint_of_format_1_resumes(small_camvid, tmp_path, unexported):
+    """It is at step 3 of 4. That last step is too small to move the weights far."""
+    stored = ROOT / "test" / "stored" / "checkpoint_format_1.safetensors"
+    shutil.copy(stored, tmp_path / "checkpoint.safetensors")
+    shape = ["network.arguments.widths=[4, 6, 8]", "network.arguments.blocks=[0, 0, 1]"]
+    network = train("dscm_camvid", small_camvid, tmp_path, *shape, "steps=4", "validate_every=3")
+    before = read_weights(stored)
+    moves = [(v - before[f"network/{k}"]).abs().max() for k, v in network.named_parameters()]
+    assert 0 < max(moves) < 0.002
 
 
 @pytest.mark.parametrize("share", [1, 0.5])

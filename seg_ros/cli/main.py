@@ -1,5 +1,6 @@
 """The `seg_ros` command. Subcommands import what they need only when they run."""
 
+import io
 import logging
 import signal
 import sys
@@ -37,6 +38,8 @@ def main() -> None:
     logging.getLogger("seg_ros").addHandler(logging.StreamHandler())
     logging.getLogger("seg_ros").setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that partial files are removed
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name must not fail a finished job
+        sys.stdout.reconfigure(errors="backslashreplace")
     keep_freed_memory(megabytes=128)
     try:
         app(prog_name="seg_ros")

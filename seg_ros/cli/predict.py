@@ -44,14 +44,14 @@ def predict(
     from seg_ros.offline.many_bags import label_bags
     from seg_ros.offline.sinks import check_views
     from seg_ros.offline.workers import Workers
-    from seg_ros.sources.bags.finding import bags_in, find_bags
+    from seg_ros.sources.bags.finding import find_bags, means_bags
 
     suggested = dict.fromkeys(CODECS, "video") | dict.fromkeys((".mcap", ".bag", ".db3"), "bag")
     format = format or suggested.get(output.suffix.lower(), "images")
     check_choice("format", format, FORMATS)
     names = tuple(dict.fromkeys(name.strip() for name in views.split(",")))
     check_views(names)
-    bags = find_bags(sources) if len(sources) > 1 or bags_in(sources[0]) else []
+    bags = find_bags(sources) if len(sources) > 1 or means_bags(sources[0]) else []
     if bags and (depth or depth_scale):
         raise SegRosError("A bag's depth comes from --depth-topic, in the messages' own unit.")
     if format == "bag" and not bags:

@@ -28,10 +28,10 @@ def quantize(
     from seg_ros.models.folder import open_model
     from seg_ros.offline.quantising import quantise
     from seg_ros.offline.sampling import sample_frames
-    from seg_ros.sources.bags.finding import bags_in
+    from seg_ros.sources.bags.finding import means_bags
     from seg_ros.sources.registry import open_dataset
 
-    settings, is_bag = options.settings(params_file, model=model), bool(bags_in(source))
+    settings, is_bag = options.settings(params_file, model=model), means_bags(source)
     folder = open_model(settings.model)
     selection = options.selection(
         settings,

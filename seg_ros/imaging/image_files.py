@@ -46,10 +46,11 @@ def natural_key(path: Path) -> list[str | int]:
     return [int(part) if index % 2 else part for index, part in enumerate(parts)]
 
 
-def decode(data: bytes | memoryview, flags: int) -> Pixels:
+def decode(data: bytes | memoryview, flags: int, is_file: bool = False) -> Pixels:
+    """A user's own file may be of a kind that only OpenCV reads. A message may not."""
     if data[:2] == b"\xff\xd8" and not _jpeg_has_its_end(bytes(data)):
         raise BadFrame(f"It is a JPEG that is truncated after {len(data)} bytes.")
-    _check_claimed_size(data)
+    _check_claimed_size(data, is_file)
     try:
         image = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
     except cv2.error:
@@ -60,7 +61,7 @@ def decode(data: bytes | memoryview, flags: int) -> Pixels:
     return image
 
 
-def _check_claimed_size(data: bytes | memoryview) -> None:
+def _check_claimed_size(data: bytes | memoryview, may_be_unknown: bool) -> None:
     """From the header alone: a few bytes can claim gigabytes of pixels."""
     try:
         with Image.open(io.BytesIO(data), formats=FORMATS) as header:
@@ -70,6 +71,8 @@ def _check_claimed_size(data: bytes | memoryview) -> None:
             f"The frame is over the limit of {MAX_PIXELS // 10**6} megapixels."
         ) from None
     except Exception:  # each of Pillow's readers has errors of its own
+        if may_be_unknown:
+            return
         raise BadFrame(
             f"Its {len(data)} bytes are not a complete image in a known format."
         ) from None
@@ -89,7 +92,7 @@ def _jpeg_has_its_end(data: bytes) -> bool:
 
 def read_image(path: Path, flags: int) -> Pixels:
     try:
-        return decode(path.read_bytes(), flags)
+        return decode(path.read_bytes(), flags, is_file=True)
     except (OSError, BadFrame) as error:
         raise BadFrame(f"Cannot read {path}. {error}") from None
 

@@ -9,14 +9,14 @@ import msgspec
 from seg_ros.errors import BadFrame
 from seg_ros.imaging.frame import Frame
 from seg_ros.sources.bags.bag import Bag
-from seg_ros.sources.bags.finding import bags_in
+from seg_ros.sources.bags.finding import bags_in, means_bags
 from seg_ros.sources.bags.recording import Recording, Selection
 from seg_ros.sources.media import open_media, read_frame
 
 
 def sample_frames(path: Path, count: int, chosen: Selection, with_depth: bool) -> Iterator[Frame]:
-    bags = bags_in(path)
-    if bags:
+    if means_bags(path):
+        bags = bags_in(path)
         each = (_of_bag(bag, -(-count // len(bags)), chosen, with_depth) for bag in bags)
         frames: Iterator[Frame | BadFrame] = itertools.chain.from_iterable(each)
     else:

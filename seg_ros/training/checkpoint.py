@@ -13,6 +13,7 @@ from seg_ros.training.recipe import Recipe
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
 FORMAT_VERSION = "1"
+ONLY_TEXT = ("description", "licence")
 
 
 def save_checkpoint(path: Path, recipe: Recipe, step: int, tensors: dict[str, Tensor]) -> None:
@@ -36,7 +37,7 @@ def load_checkpoint(path: Path, recipe: Recipe) -> tuple[int, dict[str, Tensor]]
     changed = [
         f"{name} was {getattr(started_with, name)}"
         for name in Recipe.__struct_fields__
-        if getattr(started_with, name) != getattr(recipe, name)
+        if getattr(started_with, name) != getattr(recipe, name) and name not in ONLY_TEXT
     ]
     if changed:
         raise SegRosError(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from seg_ros.errors import SegRosError
-from seg_ros.imaging.image_files import natural_key
+from seg_ros.imaging.image_files import IMAGE_SUFFIXES, natural_key
 
 METADATA = "metadata.yaml"
 STORAGE = re.compile(r"(?P<stem>[^.].*?)\.(?P<kind>mcap|db3|bag)(\.zstd|\.active)?", re.IGNORECASE)
@@ -33,6 +33,15 @@ def bags_in(path: Path) -> list[Path]:
     inside = sorted(path.iterdir(), key=natural_key) if path.is_dir() else []
     inside = [each for each in inside if not each.name.startswith(".") and _is_one_bag(each)]
     return [path] if _is_one_bag(path) and not any(map(Path.is_dir, inside)) else inside
+
+
+def means_bags(path: Path) -> bool:
+    """For a path that could also be images: a folder that has some is those."""
+    if path.is_dir() and not (path / METADATA).is_file():
+        visible = (file for file in path.iterdir() if not file.name.startswith("."))
+        if any(file.suffix.lower() in IMAGE_SUFFIXES for file in visible):
+            return False
+    return bool(bags_in(path))
 
 
 def find_bags(paths: Sequence[Path]) -> list[Path]:

@@ -86,6 +86,8 @@ def refuse_bag_output(path: Path, overwrite: bool, source: Path) -> None:
     ours, theirs = path.resolve(), source.resolve()
     if theirs.is_relative_to(ours) or (ours.parent == theirs and path.suffix == ".mcap"):
         raise SegRosError(f"{path} would change the input. Choose another output.")
+    if path.is_file() and path.suffix != ".mcap":
+        raise SegRosError(f"{path} is a file, and not a bag. Choose another output.")
     inside = {*path.iterdir()} if path.is_dir() else None
     refuse_existing(path, overwrite or inside == set())
     if inside and inside - {*storage_files(path), path / METADATA}:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from seg_ros.errors import BackendUnavailable
 from seg_ros.graph.contract import LOGITS, Tensors
 from seg_ros.imaging.frame import Size
-from seg_ros.models.card import IMPORTED, Precision
+from seg_ros.models.card import Precision
 from seg_ros.models.folder import WEIGHTS_FILE, ModelFolder
 from seg_ros.models.grouping import Grouping
 from seg_ros.runtime.backend import Effort, Engine, Shapes, choose_precision
@@ -45,11 +45,6 @@ class TorchBackend:
         network: "ImageNetwork | None" = None,
     ) -> None:
         """`network` stands in for the folder's weights, so that training can validate."""
-        if model.card.network.name == IMPORTED:
-            raise BackendUnavailable(
-                f"The torch backend cannot run {model.name}, which was imported from ONNX. "
-                "Valid choices: auto, tensorrt, cpu."
-            )
         import torch
 
         from seg_ros.networks.registry import build_network, read_weights

@@ -32,6 +32,11 @@ def open_backend(model: ModelFolder, name: str, precision: str, effort: Effort) 
     check_choice("precision", precision, PRECISION_CHOICES)
     if name == "auto":
         name = _best_backend(model)
+    if name == "torch" and model.card.network.name == IMPORTED:
+        raise BackendUnavailable(
+            f"The torch backend cannot run {model.name}, which was imported from ONNX. "
+            "Valid choices: auto, tensorrt, cpu."
+        )
     if problem := problem_with(name):
         # Importing torch just to list it would take seconds.
         others = [

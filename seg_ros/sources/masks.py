@@ -104,7 +104,7 @@ class Legend:
             )
         if is_bytes:
             table = np.array([self._id_of_index.get(value, 0) for value in range(256)], np.uint8)
-            return cv2.LUT(values, table)
+            return cv2.LUT(values, table).reshape(values.shape)
         return _look_up(values, present, self._id_of_index)
 
 

@@ -1,6 +1,7 @@
 """Large frames on each middleware, in a network and a /dev/shm of their own."""
 
 import os
+import re
 import subprocess
 import sys
 
@@ -41,22 +42,21 @@ def isolated():
         pytest.skip("needs unshare and ip, as root")
 
     def isolated(**variables):
+        """The largest shared-memory segment, in MB. Each version adds its own overhead."""
         variables["PYTHONPATH"] = f"{ROOT / 'benchmarks'}:{os.environ['PYTHONPATH']}"
         words = [*ISOLATED, f'{SET_UP}; exec "$0" -c "$1"', sys.executable, CAMERA]
-        return run(words, env=os.environ | variables)
+        return int(re.search(r"largest segment (\d+)", run(words, env=os.environ | variables))[1])
 
     return isolated
 
 
 @pytest.mark.parametrize("middleware", ["rmw_fastrtps_cpp", "rmw_cyclonedds_cpp"])
 def test_two_nodes_get_and_give_1080p_whole_with_64_mb_of_shared_memory(isolated, middleware):
-    expected = 25 if "fastrtps" in middleware else 0
-    assert f"largest segment {expected}\n" in isolated(RMW_IMPLEMENTATION=middleware)
+    expected = 24 if "fastrtps" in middleware else 0
+    assert expected <= isolated(RMW_IMPLEMENTATION=middleware) <= expected + 1
 
 
 def test_a_user_s_own_profile_is_kept(isolated, tmp_path):
     ours = (ROOT / "config" / "fastdds.xml").read_text()
     (tmp_path / "mine.xml").write_text(ours.replace("25165824", str(15 << 20)))
-    assert "largest segment 15\n" in isolated(
-        FASTRTPS_DEFAULT_PROFILES_FILE=str(tmp_path / "mine.xml")
-    )
+    assert isolated(FASTRTPS_DEFAULT_PROFILES_FILE=str(tmp_path / "mine.xml")) in (15, 16)

@@ -1,4 +1,4 @@
-# Your own classes, from an ImageNet backbone. About 4 minutes on two CPU cores that have BF16.
+# Your own classes, from an ImageNet backbone. About 3 minutes on two CPU cores that have BF16.
 network:
   name: deeplab_dbb
   arguments:

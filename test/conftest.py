@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,9 @@ from seg_ros.sources.registry import open_dataset
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+# A shell's background job ignores Ctrl-C, and so would every process that a test starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # Whatever the machine's own settings are, tests stay on it, and away from its other nodes.
 os.environ["ROS_DOMAIN_ID"] = str(30 + os.getpid() % 60)

@@ -69,11 +69,7 @@ class BagPublisher:
 
         if not self.spin_until(ready, timeout) and not self._interrupted.is_set():
             raise SegRosError(f"The node did not start listening in {timeout:.0f} s.")
-        if self._node.count_publishers(topic := cameras[0].topic_name) > 1:
-            raise SegRosError(
-                f"A camera already publishes on {topic}, and the bag's frames would mix with its "
-                "own. Use another ROS_DOMAIN_ID, which also keeps the bag's tf from that robot."
-            )
+        self._refuse_other_cameras()
         for record in self._recording.lasting_records():
             self.publish(record)
         self.spin_until(lambda: False, SETTLE)
@@ -90,6 +86,7 @@ class BagPublisher:
         self._publishers[record.topic.name].publish(message)
 
     def publish_shot(self, shot: Shot) -> None:
+        self._refuse_other_cameras()  # again, because discovery can take seconds
         for record in filter(None, (shot.depth, shot.record)):
             self.publish(record)
 
@@ -115,6 +112,14 @@ class BagPublisher:
                 return False
             self._executor.spin_once(min(left, 0.05))
         return True
+
+    def _refuse_other_cameras(self) -> None:
+        topic = self._publishers[self._recording.colour.name].topic_name
+        if self._node.count_publishers(topic) > 1:
+            raise SegRosError(
+                f"A camera already publishes on {topic}, and the bag's frames would mix with its "
+                "own. Use another ROS_DOMAIN_ID, which also keeps the bag's tf from that robot."
+            )
 
     def _tick(self, recorded: int) -> None:
         self._now = max(self._now, recorded)

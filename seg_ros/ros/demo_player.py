@@ -102,8 +102,11 @@ class Player:
     def _wait_for_node(self) -> None:
         client = self._client
         client.wait_until(lambda: client.class_names or self._interrupted.is_set(), GIVE_UP_AFTER)
-        topic = client.camera.topic_name
-        if client.node.count_publishers(topic) > 1:
+
+    def _refuse_other_cameras(self) -> None:
+        """Before each frame, because discovery can take seconds."""
+        topic = self._client.camera.topic_name
+        if self._client.node.count_publishers(topic) > 1:
             raise SegRosError(
                 f"A camera already publishes on {topic}, and the demo's frames would mix with "
                 "its own. Add namespace:=demo."
@@ -111,6 +114,7 @@ class Player:
 
     def _label(self, frame: Frame) -> tuple[dict[str, Any], float] | None:
         """The frame's outputs and their latency, or None after Ctrl-C."""
+        self._refuse_other_cameras()
         client, deadline = self._client, time.monotonic() + GIVE_UP_AFTER
         colour, depth = client.messages(frame)
         client.wait_until(client.camera.get_subscription_count, RESEND_AFTER)

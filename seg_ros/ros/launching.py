@@ -85,6 +85,7 @@ def package_node(
     when_done: Sequence[Action] = (),
 ) -> Node:
     """One of our executables, whose failure gives the launch a non-zero status."""
+    respawns = not when_done and _is_true(given, "respawn")
 
     def on_exit(event: Any, context: LaunchContext) -> Sequence[Action]:
         def fail(*_: Any) -> None:
@@ -94,6 +95,8 @@ def package_node(
             return []
         if event.returncode == BAD_SETTINGS:
             fail()
+        if respawns:
+            return []
         # A failure while running must not stop the rest of a robot that includes this launch file.
         at_the_end = RegisterEventHandler(OnShutdown(on_shutdown=fail, handle_once=True))
         return [at_the_end, *when_done] if event.returncode else when_done
@@ -111,7 +114,7 @@ def package_node(
         parameters=[typed],
         output="screen",
         on_exit=on_exit,
-        respawn=not when_done and _is_true(given, "respawn"),
+        respawn=respawns,
         respawn_delay=RESPAWN_DELAY,
     )
 

@@ -1,5 +1,6 @@
 """From a trained network to a model folder."""
 
+import copy
 import json
 
 import msgspec
@@ -41,6 +42,7 @@ def _fill(
     write_atomically(folder.path / WEIGHTS_FILE, network.stored_weights())
     # The graph comes from the rounded weights, so that the two agree.
     rounded = read_weights(folder.path / WEIGHTS_FILE)
+    network = copy.deepcopy(network)
     network.load_weights(rounded, folder.path)
     kernels = {name: values.numpy() for name, values in rounded.items()}
     write_atomically(folder.path / GRAPH_FILE, pack(export_graph(network), kernels))

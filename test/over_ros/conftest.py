@@ -14,7 +14,7 @@ class Launch:
     """A launch in its own namespace, and a node of this process beside it."""
 
     def __init__(self, node, log_path, words):
-        self.node, self._log_path, self.fails = node, log_path, False
+        self.node, self._log_path, self.respawns = node, log_path, False
         with log_path.open("w") as log:
             self.process = subprocess.Popen(
                 ["ros2", "launch", *map(str, words), f"namespace:={node.get_namespace()}"],
@@ -74,6 +74,6 @@ def launch(node, tmp_path):
     for each in started:
         status = each.ctrl_c()
         print(each.log)
-        assert (status != 0) == each.fails
+        assert status == 0
         assert "Traceback" not in each.log
-        assert ("process has died" in each.log) == each.fails
+        assert ("process has died" in each.log) == each.respawns

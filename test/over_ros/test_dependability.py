@@ -156,7 +156,7 @@ def test_failed_transitions_leave_it_usable(launch, node, street, model_copy):
 def test_a_failed_inference_is_survived_or_ends_in_a_respawn(launch, node, street, model_copy):
     client, statuses = Client(node, TOPIC, ["mask"]), diagnostics(node)
     launched = launch("precision:=fp32", "respawn:=true", f"model:={failing_on(model_copy, 7)}")
-    launched.fails = True
+    launched.respawns = True
     poison = np.full_like(street[0], 7)
     ask_rgb(client, street[0])
     client.camera.publish(image_message(poison, client.header(), "rgb8"))

@@ -52,7 +52,7 @@ def test_a_loop_has_the_bag_s_clock_and_tf(launch, node, tmp_path):
     TransformListener(tree, node)  # late, as rviz is
     assert client.wait_until(lambda: all(tree.can_transform("map", f, Time()) for f in "ab"), 10)
     assert all(START <= time.nanoseconds <= START + 3 * PERIOD for time in times)
-    assert len({time.nanoseconds for time in times}) > 8
+    assert client.wait_until(lambda: len({time.nanoseconds for time in times}) > 8, PATIENCE)
     assert launched.ctrl_c() == 0
     assert "Latency: median" in launched.log
 

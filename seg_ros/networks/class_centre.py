@@ -5,12 +5,16 @@ from torch import Tensor, distributed, nn
 from torch.nn import functional
 
 from seg_ros.graph.contract import LOGITS
-from seg_ros.networks.backbone import BackboneChoice
+from seg_ros.networks.backbone import Backbone, BackboneChoice
 from seg_ros.networks.blocks import conv_bn_relu, resized_like
+from seg_ros.networks.depth_encoding import encode_depth
 from seg_ros.networks.network import COARSE_LOGITS, Network
-from seg_ros.networks.transformer import any_backbone
+from seg_ros.networks.transformer import Transformer, any_backbone
 
 CENTRES = ("memory", "image")
+SIDE_STREAM = {"name": "resnet10t", "pretrained": False, "stem_width": 16}
+SIDE_CHANNELS = [32, 48, 64, 96]
+TOKEN_STRIDE = 16  # beside a side stream, whose stages the tokens have to line up with
 
 
 class CentreMemory(nn.Module):
@@ -65,7 +69,8 @@ class CentreAttention(nn.Module):
 class ClassCentre(Network):
     """The defaults are the paper's. With `centres="image"` it has no memory, like OCRNet.
 
-    Logits have the last stage's size, or with `detail` the first's.
+    Logits have the last stage's size, or with `detail` the first's. A `side_stream` is a small
+    network beside a transformer, which brings in fine outlines and, with `depth`, the depth image.
     """
 
     def __init__(
@@ -81,6 +86,8 @@ class ClassCentre(Network):
         width: int = 512,
         stage_width: int = 128,
         detail: bool = False,
+        side_stream: bool = False,
+        depth: bool = False,
     ) -> None:
         super().__init__()
         if centres not in CENTRES or sub_centres < 1 or not 0 <= momentum < 1:
@@ -91,6 +98,16 @@ class ClassCentre(Network):
         self.size_multiple = self.backbone.size_multiple
         channels, strides = self.backbone.channels, self.backbone.strides
         self._shrink = strides[-1] // strides[0]
+        if depth > side_stream or side_stream > isinstance(self.backbone, Transformer):
+            raise ValueError("depth needs side_stream, which needs a transformer as the backbone")
+        self.uses_depth, self.side = depth, None
+        if side_stream:
+            options = {"channels": SIDE_CHANNELS, "in_chans": 6 if depth else 3}
+            self.side = Backbone(SIDE_STREAM | options, pretrained=False)
+            self.side_project = nn.ModuleList(conv_bn_relu(c, stage_width) for c in SIDE_CHANNELS)
+            self.side_narrow = conv_bn_relu(SIDE_CHANNELS[-1], width)
+            self.size_multiple = self.side.size_multiple
+            self._shrink = TOKEN_STRIDE // self.side.strides[0]
         self.project = nn.ModuleList(conv_bn_relu(each, stage_width) for each in channels)
         self.coarse = nn.Conv2d(stage_width * len(channels), classes, 1)
         self.narrow = conv_bn_relu(channels[-1], width)
@@ -109,11 +126,26 @@ class ClassCentre(Network):
     def classifier(self) -> nn.Module:
         return self.classify
 
-    def forward(self, image: Tensor) -> dict[str, Tensor]:
-        stages = self.backbone(image)
-        first, *others = (project(x) for project, x in zip(self.project, stages, strict=True))
+    def backbone_stages(self, image: Tensor) -> list[Tensor]:
+        if self.side is not None:
+            size = [side // TOKEN_STRIDE * self.backbone.size_multiple for side in image.shape[2:]]
+            image = functional.interpolate(image, size, mode="bilinear")
+        return self.backbone(image)
+
+    def forward(self, image: Tensor, depth: Tensor | None = None) -> dict[str, Tensor]:
+        stages = self.backbone_stages(image)
+        levels = [project(x) for project, x in zip(self.project, stages, strict=True)]
+        features = self.narrow(stages[-1])
+        if self.side is not None:
+            sides = self.side(image if depth is None else torch.cat([image, encode_depth(depth)], 1))
+            levels = [
+                project(side) + resized_like(level, side)
+                for project, side, level in zip(self.side_project, sides, levels, strict=True)
+            ]
+            features = features + resized_like(self.side_narrow(sides[-1]), features)
+        first, *others = levels
         pyramid = torch.cat([first, *(resized_like(each, first) for each in others)], 1)
-        coarse, features = self.coarse(pyramid), self.narrow(stages[-1])
+        coarse = self.coarse(pyramid)
         head = self.head(self.attention(features, self._centres(coarse, features)))
         if self.detail is not None:
             head = self.detail(torch.cat([resized_like(head, pyramid), pyramid], 1))

@@ -5,6 +5,7 @@ from torch import nn
 # Outputs that only the loss reads. Networks give them in training mode alone.
 COARSE_LOGITS = "coarse_logits"
 EDGE_LOGITS = "edge_logits"  # N x k x h x w: k guesses at the same edges
+HINTS = "hints"  # a teacher's deep features, or a student's guess at them
 
 
 class Network(nn.Module):

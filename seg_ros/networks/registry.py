@@ -3,7 +3,8 @@
 import copy
 import inspect
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import torch
@@ -13,14 +14,17 @@ from torch import Tensor, nn
 
 from seg_ros.errors import SegRosError, check_choice
 from seg_ros.models.card import NetworkSpec
-from seg_ros.networks.blocks import conv_bn_relu
+from seg_ros.models.folder import WEIGHTS_FILE, ModelFolder
+from seg_ros.networks.backbone import Encoder
+from seg_ros.networks.blocks import conv_bn_relu, resized_like
 from seg_ros.networks.branch_block import add_branch_blocks, fold_branch_blocks
 from seg_ros.networks.class_centre import ClassCentre
 from seg_ros.networks.deeplab_dbb import DeepLabDbb
 from seg_ros.networks.dfe import Dfe
 from seg_ros.networks.dscm import Dscm
 from seg_ros.networks.edge_segnet import EdgeSegNet
-from seg_ros.networks.network import EDGE_LOGITS, Network
+from seg_ros.networks.lite_fpn import LiteFpn
+from seg_ros.networks.network import EDGE_LOGITS, HINTS, Network
 
 NETWORKS: dict[str, Callable[..., Network]] = {
     "dscm": Dscm,
@@ -28,6 +32,7 @@ NETWORKS: dict[str, Callable[..., Network]] = {
     "deeplab_dbb": DeepLabDbb,
     "edge_segnet": EdgeSegNet,
     "class_centre": ClassCentre,
+    "lite_fpn": LiteFpn,
 }
 EDGE_HEAD_WIDTH = 16
 
@@ -45,6 +50,7 @@ class ImageNetwork(nn.Module):
         super().__init__()
         self.network = network
         self.edge_head: nn.Module | None = None
+        self.hint_heads = nn.ModuleList()
         self.size_multiple: int = network.size_multiple
         self.uses_depth: bool = network.uses_depth
         self.register_buffer("mean", 255 * torch.tensor(MEAN).view(1, 3, 1, 1), persistent=False)
@@ -54,12 +60,46 @@ class ImageNetwork(nn.Module):
         # TensorRT takes uint8 only as far as the first cast.
         colour = (image.float().permute(0, 3, 1, 2) - self.mean) * self.gain
         inputs = (colour, depth) if self.uses_depth else (colour,)
-        if self.edge_head is None or not self.training:
+        if not self.training:
             return dict(self.network(*inputs))
+        with self._last_features() as last, self.deep_features() as deep:
+            outputs = dict(self.network(*inputs))
+        if self.edge_head is not None:
+            outputs[EDGE_LOGITS] = self.edge_head(*last)
+        if self.hint_heads:
+            first, *others = (head(x) for head, x in zip(self.hint_heads, deep, strict=True))
+            outputs[HINTS] = sum((resized_like(each, first) for each in others), first)
+        return outputs
+
+    @contextmanager
+    def _last_features(self) -> Iterator[list[Tensor]]:
+        """A list that a forward pass fills with the classifier's input."""
         features: list[Tensor] = []
         with self.network.classifier.register_forward_pre_hook(lambda _, x: features.extend(x)):
-            outputs = self.network(*inputs)
-        return {**outputs, EDGE_LOGITS: self.edge_head(*features)}
+            yield features
+
+    @contextmanager
+    def deep_features(self) -> Iterator[list[Tensor]]:
+        """Likewise with the backbone's two deepest stages, if there is a backbone."""
+        backbone = getattr(self.network, "backbone", None)
+        if not isinstance(backbone, Encoder):
+            with self._last_features() as features:
+                yield features
+            return
+        features = []
+        with backbone.register_forward_hook(lambda _, __, stages: features.extend(stages[-2:])):
+            yield features
+
+    def add_hint_heads(self, example: dict[str, Tensor], channels: int) -> None:
+        """They guess a teacher's deep features, which have `channels`, from this network's."""
+        with torch.no_grad(), self.deep_features() as features:
+            self.eval()(**example)
+        self.hint_heads.extend(nn.Conv2d(each.shape[1], channels, 1) for each in features)
+        self.hint_heads.to(features[0].device, memory_format=torch.channels_last)
+
+    def divide_logits(self, temperature: float) -> None:
+        for parameter in self.network.classifier.parameters():
+            parameter.data /= temperature
 
     def add_training_parts(self, branch_blocks: bool | None, edge_head: bool) -> None:
         """`None` leaves branch blocks to the network. `for_inference` takes both away again."""
@@ -74,9 +114,9 @@ class ImageNetwork(nn.Module):
         self.to(memory_format=torch.channels_last)
 
     def for_inference(self) -> "ImageNetwork":
-        """A copy with the same outputs, its branch blocks folded and its edge head dropped."""
+        """A copy with the same outputs, its branch blocks folded and its extra heads dropped."""
         plain = copy.deepcopy(self).eval()
-        plain.edge_head = None
+        plain.edge_head, plain.hint_heads = None, nn.ModuleList()
         fold_branch_blocks(plain.network)
         return plain
 
@@ -103,6 +143,12 @@ def read_weights(path: Path) -> dict[str, Tensor]:
         return load_file(path)
     except (OSError, SafetensorError) as error:
         raise SegRosError(f"Cannot load the weights in {path}: {error}") from None
+
+
+def load_network(folder: ModelFolder) -> ImageNetwork:
+    network = build_network(folder.card.network, len(folder.card.classes))
+    network.load_weights(read_weights(folder.path / WEIGHTS_FILE), folder.path / WEIGHTS_FILE)
+    return network.eval()
 
 
 def build_network(spec: NetworkSpec, classes: int, pretrained: bool = False) -> ImageNetwork:

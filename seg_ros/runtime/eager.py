@@ -8,7 +8,7 @@ from seg_ros.errors import BackendUnavailable
 from seg_ros.graph.contract import LOGITS, Tensors
 from seg_ros.imaging.frame import Size
 from seg_ros.models.card import Precision
-from seg_ros.models.folder import WEIGHTS_FILE, ModelFolder
+from seg_ros.models.folder import ModelFolder
 from seg_ros.models.grouping import Grouping
 from seg_ros.runtime.backend import Effort, Engine, Shapes, choose_precision
 from seg_ros.runtime.check import WrongEngine, check_logits, trial_inputs
@@ -47,17 +47,14 @@ class TorchBackend:
         """`network` stands in for the folder's weights, so that training can validate."""
         import torch
 
-        from seg_ros.networks.registry import build_network, read_weights
+        from seg_ros.networks.registry import load_network
 
         if effort.threads:
             torch.set_num_threads(effort.threads)
         self._device = "cuda" if torch.cuda.is_available() else "cpu"
         self.takes_whole_frames = self._device == "cuda" and network is None
         if network is None:
-            network = build_network(model.card.network, len(model.card.classes))
-            path = model.path / WEIGHTS_FILE
-            network.load_weights(read_weights(path), path)
-            network.to(self._device).eval()
+            network = load_network(model).to(self._device)
         self._network = network
         fast: list[Precision] = ["fp16", "bf16"] if self._device == "cuda" else []
         usable: list[Precision] = ["fp32", *(fast or ["bf16"])]

@@ -5,6 +5,7 @@ import math
 import cv2
 import numpy as np
 
+from seg_ros.imaging.degrading import blurred, compressed, darkened, noisy, smeared
 from seg_ros.imaging.frame import UNLABELLED, Frame, Pixels, Size
 from seg_ros.training.recipe import Augmentation
 
@@ -15,14 +16,17 @@ LUMA = np.array([0.299, 0.587, 0.114])
 def random_crop(
     frame: Frame, settings: Augmentation, label_stride: int, rng: np.random.Generator
 ) -> Frame:
-    """Scale, flip and crop. The labels come out `label_stride` times smaller."""
+    """Scale, tilt, flip and crop. The labels come out `label_stride` times smaller."""
     crop = Size(*settings.crop)
     scale = math.exp(rng.uniform(*np.log(settings.scale)))
     scaled = np.array(Size.of(frame.rgb)) * scale
+    if settings.stretch:
+        scaled *= np.exp(rng.uniform(-0.5, 0.5) * settings.stretch * np.array([1, -1]))
     spare = scaled - crop
     # Drawing past the ends and clipping shows the frame's edges about as often as its middle.
     origin = spare * np.clip(rng.uniform(-0.15, 1.15, 2), 0, 1)
     mirrored = settings.flip and rng.random() < 0.5
+    angle = rng.triangular(-settings.tilt, 0, settings.tilt) if settings.tilt else 0
 
     def warp(image: Pixels, stride: int, method: int, fill: tuple[int, ...]) -> Pixels:
         source_per_scaled = np.array(Size.of(image)) / scaled
@@ -30,6 +34,8 @@ def random_crop(
         start = (origin + stride / 2) * source_per_scaled - 0.5
         matrix = np.array([[step[0], 0, start[0]], [0, step[1], start[1]]])
         size = (crop.width // stride, crop.height // stride)
+        centre = ((size[0] - 1) / 2, (size[1] - 1) / 2)
+        matrix = matrix @ np.vstack([cv2.getRotationMatrix2D(centre, angle, 1), (0, 0, 1)])
         flags = method | cv2.WARP_INVERSE_MAP
         warped = cv2.warpAffine(image, matrix, size, flags=flags, borderValue=fill)
         return cv2.flip(warped, 1) if mirrored else warped
@@ -62,4 +68,19 @@ def random_degradation(rgb: Pixels, chance: float, rng: np.random.Generator) -> 
         reach = int(rng.integers(2, 11))
         noise = rng.integers(-reach, reach + 1, rgb.shape, np.int16)
         rgb = cv2.add(rgb, noise, dtype=cv2.CV_8U)
+    return rgb
+
+
+def random_hardship(rgb: Pixels, chance: float, rng: np.random.Generator) -> Pixels:
+    """Darkness, strong blur, strong noise and JPEG, each by its own draw, in a camera's order."""
+    if rng.random() < chance:
+        rgb = darkened(rgb, math.exp(rng.uniform(math.log(0.15), math.log(0.7))))
+    if rng.random() < chance / 2:
+        rgb = blurred(rgb, rng.uniform(0.8, 2.5))
+    elif rng.random() < chance / 2:
+        rgb = smeared(rgb, int(rng.integers(-6, 7)), int(rng.integers(4)))
+    if rng.random() < chance:
+        rgb = noisy(rgb, rng.uniform(3, 22), rng)
+    if rng.random() < chance:
+        rgb = compressed(rgb, int(rng.integers(10, 70)))
     return rgb

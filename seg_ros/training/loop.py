@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import torch
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
@@ -17,12 +18,14 @@ from seg_ros.networks.backbone import pretrained_encoders
 from seg_ros.runtime.cpu import fast_precisions
 from seg_ros.training.checkpoint import save_checkpoint
 from seg_ros.training.losses import SegmentationLoss
+from seg_ros.training.mixing import mix_boxes
 from seg_ros.training.monitor import Monitor
 from seg_ros.training.processes import Processes
 from seg_ros.training.recipe import Recipe
 from seg_ros.training.samples import Samples
 from seg_ros.training.schedule import Phase, phases
 from seg_ros.training.state import RunState
+from seg_ros.training.teacher import Teacher
 
 CHECKPOINT_SECONDS = 30
 REPORT_STEPS = 10  # reading the loss waits for a GPU, so it is not done at every step
@@ -52,6 +55,7 @@ class Trainer:
     state: RunState
     samples: Samples
     criterion: SegmentationLoss
+    teacher: Teacher | None
     processes: Processes
     checkpoint: Path
     monitor: Monitor | None  # only the first process has one
@@ -79,6 +83,7 @@ class Trainer:
             batch_sampler=[[*self.processes.share_of(phase.samples(step))] for step in steps],
             num_workers=loaders,
             multiprocessing_context="fork" if loaders else None,  # they share the cache's file
+            worker_init_fn=lambda _: cv2.setNumThreads(0),
             pin_memory=self.processes.device.type == "cuda",
         )
 
@@ -108,9 +113,16 @@ class Trainer:
         device, step = self.processes.device, self.state.steps_done + 1
         # Seeding each step gives dropout the same draws after a resume.
         torch.manual_seed(self.recipe.seed * self.recipe.steps + step + (self.processes.rank << 32))
+        inputs = {name: each.to(device, non_blocking=True) for name, each in inputs.items()}
+        labels = labels.to(device, non_blocking=True)
+        if self.recipe.augmentation.mix:
+            inputs, labels = mix_boxes(inputs, labels, self.recipe.augmentation.mix)
         with torch.autocast(device.type, torch.bfloat16, enabled=self._mixed):
-            outputs = network(**{k: v.to(device, non_blocking=True) for k, v in inputs.items()})
-        loss = self.criterion(outputs, labels.to(device, non_blocking=True))
+            taught = self.teacher(inputs) if self.teacher else None
+            outputs = network(**inputs)
+        loss = self.criterion(outputs, labels)
+        if taught:
+            loss += self.criterion.against_teacher(outputs, taught, labels, self.recipe.teacher)
         loss.backward()
         return loss.detach()
 

@@ -1,4 +1,4 @@
-"""Class-balanced cross-entropy, Dice, and the loss on edges."""
+"""Class-balanced cross-entropy, Dice, the loss on edges, and the losses against a teacher."""
 
 import numpy as np
 import torch
@@ -8,8 +8,9 @@ from torch.nn import functional
 
 from seg_ros.graph.contract import LOGITS
 from seg_ros.imaging.frame import UNLABELLED
-from seg_ros.networks.network import COARSE_LOGITS, EDGE_LOGITS
-from seg_ros.training.recipe import Loss
+from seg_ros.networks.blocks import resized_like
+from seg_ros.networks.network import COARSE_LOGITS, EDGE_LOGITS, HINTS
+from seg_ros.training.recipe import Loss, Teaching
 
 
 def class_weights(pixels: NDArray[np.int64], balance: float) -> Tensor:
@@ -66,6 +67,24 @@ class SegmentationLoss(nn.Module):
             loss = loss + settings.edges * edge_loss(outputs[EDGE_LOGITS], labels)
         return loss
 
+    def against_teacher(
+        self, outputs: dict[str, Tensor], taught: dict[str, Tensor], labels: Tensor, how: Teaching
+    ) -> Tensor:
+        """Unlabelled pixels count too. Classes weigh as they do in the loss against the labels."""
+        student, teacher = (
+            _at_size_of(labels, each[LOGITS] / how.softness).log_softmax(1)
+            for each in (outputs, taught)
+        )
+        wanted = teacher.exp()
+        weights = (wanted * self.weights[:, None, None]).sum(1)
+        divergence = ((wanted * (teacher - student)).sum(1) * weights).sum() / weights.sum()
+        loss = how.weight * how.softness**2 * divergence
+        if HINTS in taught:
+            guess = outputs[HINTS]
+            alike = functional.cosine_similarity(guess.float(), resized_like(taught[HINTS], guess))
+            loss = loss + how.hints * (1 - alike.mean())
+        return loss
+
     def _class_loss(self, logits: Tensor, labels: Tensor, dice: float, hardest: float) -> Tensor:
         log_probabilities = _at_size_of(labels, logits).log_softmax(1)
         labelled = (labels != UNLABELLED).float()
@@ -73,8 +92,9 @@ class SegmentationLoss(nn.Module):
         log_true = log_probabilities.gather(1, targets[:, None])[:, 0]
 
         def per_class(values: Tensor) -> Tensor:
-            sums = torch.zeros_like(self.weights)
-            return sums.scatter_add(0, targets.flatten(), (values * labelled).flatten())
+            # Row by row, or a GPU's threads would all queue for the same few sums.
+            sums = self.weights.new_zeros(*targets.shape[:2], len(self.weights))
+            return sums.scatter_add(2, targets, values * labelled).sum((0, 1))
 
         pixels = per_class(labelled)
         counted, counted_log_true = pixels, log_true

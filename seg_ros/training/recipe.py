@@ -35,6 +35,10 @@ class Augmentation(msgspec.Struct, frozen=True):
     flip: bool = True
     colour: Share = 0.3
     degrade: Share = 0.15
+    harsh: Share = 0.0
+    stretch: Share = 0.0
+    tilt: Annotated[float, Meta(ge=0, le=180)] = 0.0
+    mix: Share = 0.0
     rendered: Share = 0.0
     depth: DepthSensor = DepthSensor()
 
@@ -46,6 +50,16 @@ class Loss(msgspec.Struct, frozen=True):
     coarse: NonNegative = 0.4
     edges: NonNegative = 1.0
     label_stride: Literal[1, 2, 4] = 2
+
+
+class Teaching(msgspec.Struct, frozen=True):
+    """The teacher is a `model`, or else what a `recipe` makes of the same data."""
+
+    model: str = ""
+    recipe: str = ""
+    weight: NonNegative = 1.0
+    softness: Positive = 2.0
+    hints: NonNegative = 0.0
 
 
 class FrozenStart(msgspec.Struct, frozen=True):
@@ -82,6 +96,9 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     schedule: Literal["linear", "cosine", "constant"] = "linear"
     frozen_start: FrozenStart = FrozenStart()
     weight_average: Annotated[float, Meta(ge=0, lt=1)] = 0.0
+    teacher: Teaching = Teaching()
+    learn_validation: bool = False
+    temperature: Positive | None = None
 
 
 def load_recipe(name_or_path: str, overrides: Sequence[str] = ()) -> Recipe:

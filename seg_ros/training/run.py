@@ -2,6 +2,7 @@
 
 import tempfile
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -9,10 +10,12 @@ import torch
 from seg_ros.console import console
 from seg_ros.errors import SegRosError
 from seg_ros.files import refuse_existing
+from seg_ros.graph.contract import DEPTH, IMAGE
 from seg_ros.imaging.frame import Size
 from seg_ros.models.card import ModelCard
 from seg_ros.models.folder import MODEL_FILES, ModelFolder, open_model
 from seg_ros.networks.backbone import pretrained_encoders
+from seg_ros.networks.network import HINTS
 from seg_ros.networks.registry import ImageNetwork, build_network
 from seg_ros.sources.dataset import Dataset
 from seg_ros.sources.registry import open_dataset
@@ -28,6 +31,7 @@ from seg_ros.training.processes import Processes
 from seg_ros.training.recipe import Recipe
 from seg_ros.training.samples import Samples
 from seg_ros.training.state import RunState
+from seg_ros.training.teacher import Teacher, open_teacher
 
 LISTED_PROBLEMS = 50
 
@@ -41,9 +45,21 @@ def train(
     training, validation = (
         open_dataset(recipe.dataset, root, split, recipe.depth_scale) for split in ("train", "val")
     )
+    if recipe.learn_validation:
+        training = replace(training, samples=[*training.samples, *validation.samples])
     network, card = _new_network(recipe, training, command, resuming=stopped_at is not None)
     folder = ModelFolder(output, card)
-    state = RunState(network.to(processes.device), recipe)
+    network.to(processes.device)
+    teacher, with_depth = None, network.uses_depth
+    if recipe.teacher.model:
+        source = open_model(recipe.teacher.model)
+        teacher = open_teacher(source, card, recipe, processes.device)
+        with_depth |= source.card.uses_depth
+        if recipe.teacher.hints:
+            width, height = recipe.augmentation.crop
+            example = {IMAGE: torch.zeros(1, height, width, 3, dtype=torch.uint8, device=processes.device), DEPTH: torch.zeros(1, height, width, device=processes.device)}
+            network.add_hint_heads(example, teacher(example)[HINTS].shape[1])
+    state = RunState(network, recipe)
     if stopped_at:
         state.restore(*stopped_at)
 
@@ -54,13 +70,13 @@ def train(
         cleanup.enter_context(closing(frames))
         found = survey(training, frames.add)
         _check_data(found, survey(validation))
-        samples = Samples(frames, recipe, network.uses_depth)
+        samples = Samples(frames, recipe, with_depth)
         weights = class_weights(found.pixels, recipe.loss.class_balance)
         criterion = SegmentationLoss(recipe.loss, weights).to(processes.device)
         monitor = None
         if processes.is_first:
             monitor = cleanup.enter_context(closing(Monitor(folder, validation, state.steps_done)))
-        Trainer(recipe, state, samples, criterion, processes, checkpoint, monitor).fit()
+        Trainer(recipe, state, samples, criterion, teacher, processes, checkpoint, monitor).fit()
 
     trained = state.best.for_inference().cpu()
     if processes.is_first:

@@ -10,7 +10,7 @@ from seg_ros.errors import SegRosError
 from seg_ros.graph.contract import DEPTH, IMAGE, Tensors
 from seg_ros.imaging.frame import Pixels, Size
 from seg_ros.sources.synthetic import scene_labelled_in
-from seg_ros.training.augment import random_colour, random_crop, random_degradation
+from seg_ros.training.augment import random_colour, random_crop, random_degradation, random_hardship
 from seg_ros.training.depth_sensor import simulate_sensor
 from seg_ros.training.frame_cache import FrameCache
 from seg_ros.training.recipe import Recipe
@@ -44,7 +44,8 @@ class Samples(torch.utils.data.Dataset[tuple[Tensors, Pixels]]):
             frame = self._frames.frame(int(_order(recipe.seed, epoch, count)[position]))
         crop = random_crop(frame, settings, recipe.loss.label_stride, rng)
         rgb = random_colour(crop.rgb, settings.colour, rng)
-        inputs = {IMAGE: random_degradation(rgb, settings.degrade, rng)}
+        rgb = random_degradation(rgb, settings.degrade, rng)
+        inputs = {IMAGE: random_hardship(rgb, settings.harsh, rng) if settings.harsh else rgb}
         if self._with_depth and crop.depth is not None:
             inputs[DEPTH] = simulate_sensor(crop.depth, settings.depth, rng)
         assert crop.true_labels is not None

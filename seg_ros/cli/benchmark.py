@@ -30,8 +30,8 @@ def benchmark(
     from seg_ros.imaging.scenes import room_frame, street_frame
     from seg_ros.models.folder import open_model
     from seg_ros.offline.doctor import as_table, describe_backends, describe_machine
-    from seg_ros.offline.sampling import sample_frames
     from seg_ros.offline.timing import timing_table
+    from seg_ros.sources.sampling import Footage
 
     settings = options.settings(
         params_file,
@@ -47,7 +47,7 @@ def benchmark(
     size = parse_camera_size(camera) if camera else size
     if source:
         chosen = options.selection(settings, of_bags=True)
-        frames = list(sample_frames(source, FRAMES, chosen, card.uses_depth))
+        frames = list(Footage(source, chosen).sample(FRAMES, card.uses_depth))
         if not frames:
             raise SegRosError(f"{source} has no frame that can be read.")
         size = size if camera else Size.of(frames[0].rgb)

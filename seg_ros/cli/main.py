@@ -17,6 +17,7 @@ from seg_ros.cli.import_model import import_model
 from seg_ros.cli.models import models
 from seg_ros.cli.predict import predict
 from seg_ros.cli.quantize import quantize
+from seg_ros.cli.suggest import suggest
 from seg_ros.cli.train import train
 from seg_ros.errors import SegRosError
 from seg_ros.memory import keep_freed_memory
@@ -28,7 +29,18 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (predict, evaluate, train, export, quantize, build, benchmark, doctor, models):
+for command in (
+    predict,
+    evaluate,
+    suggest,
+    train,
+    export,
+    quantize,
+    build,
+    benchmark,
+    doctor,
+    models,
+):
     app.command()(command)
 app.command("import")(import_model)
 app.add_typer(bag, name="bag")

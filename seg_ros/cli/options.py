@@ -1,5 +1,6 @@
 """Options that several subcommands share."""
 
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,6 +12,7 @@ from seg_ros.runtime.choices import BACKEND_CHOICES, PRECISION_CHOICES
 if TYPE_CHECKING:
     from seg_ros.parameters import Parameters
     from seg_ros.sources.bags.recording import Selection
+    from seg_ros.sources.sampling import Footage
 
 Model = Annotated[str | None, Option(help="A shipped model's name, or a model folder.")]
 Backend = Annotated[str | None, Option(help=f"One of {', '.join(BACKEND_CHOICES)}.")]
@@ -58,3 +60,28 @@ def selection(parameters: "Parameters", of_bags: bool, **options: Any) -> "Selec
         raise SegRosError(f"--{next(iter(given)).replace('_', '-')} is only for bags.")
     from_file = parameters.topics_given() | {"sync_tolerance": parameters.sync_tolerance}
     return convert(from_file | given, Selection, "Options")
+
+
+def footage(
+    parameters: "Parameters",
+    path: Path,
+    depth_scale: float | None,
+    image_topic: str,
+    depth_topic: str,
+    start: float,
+    end: float | None,
+    every: int,
+) -> "Footage":
+    from seg_ros.sources.bags.finding import means_bags
+    from seg_ros.sources.sampling import Footage
+
+    if not path.exists():
+        raise SegRosError(f"{path} does not exist.")
+    topics = {"image_topic": image_topic, "depth_topic": depth_topic}
+    chosen = selection(parameters, means_bags(path), **topics, start=start, end=end, every=every)
+    return Footage(path, chosen, depth_scale)
+
+
+def need_train_extra(job: str) -> None:
+    if not all(map(find_spec, ("torch", "onnxscript", "safetensors", "timm", "tensorboard"))):
+        raise SegRosError(f"{job} needs the 'train' extra: in a clone, pip install '.[train]'.")

@@ -27,20 +27,12 @@ def quantize(
     """Copy a model, with INT8 calibrated and measured on your own frames."""
     from seg_ros.models.folder import open_model
     from seg_ros.offline.quantising import quantise
-    from seg_ros.offline.sampling import sample_frames
-    from seg_ros.sources.bags.finding import means_bags
     from seg_ros.sources.registry import open_dataset
 
-    settings, is_bag = options.settings(params_file, model=model), means_bags(source)
+    settings = options.settings(params_file, model=model)
     folder = open_model(settings.model)
-    selection = options.selection(
-        settings,
-        is_bag,
-        image_topic=image_topic,
-        depth_topic=depth_topic,
-        start=start,
-        end=end,
-        every=every,
+    footage = options.footage(
+        settings, source, depth_scale, image_topic, depth_topic, start, end, every
     )
     if dataset:
         labelled = open_dataset(dataset, source, "val", depth_scale)
@@ -50,6 +42,6 @@ def quantize(
             )
         chosen = labelled.spread(frames)
     else:
-        chosen = sample_frames(source, frames, selection, folder.card.uses_depth)
+        chosen = footage.sample(frames, folder.card.uses_depth)
     quantise(folder, chosen, output, overwrite)
     print(f"Wrote {output}.")

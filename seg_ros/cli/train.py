@@ -1,9 +1,8 @@
 import shlex
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from seg_ros.cli import options
 from seg_ros.errors import SegRosError
@@ -15,6 +14,14 @@ def train(
     root: options.Root,
     output: options.NewModel,
     settings: Annotated[list[str] | None, Argument(help="key=value, such as steps=2000.")] = None,
+    unlabelled: Annotated[
+        Path | None, Option(help="Bags, a video or images, which a teacher labels for the model.")
+    ] = None,
+    image_topic: options.ImageTopic = "",
+    depth_topic: options.DepthTopic = "",
+    start: options.Start = 0.0,
+    end: options.End = None,
+    every: options.Every = 1,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Train a model. Repeat the command to resume after a stop."""
@@ -22,19 +29,33 @@ def train(
     from seg_ros.training.recipe import load_recipe
 
     loaded = load_recipe(recipe, settings or [])
-    if not all(map(find_spec, ("torch", "onnxscript", "safetensors", "timm", "tensorboard"))):
-        raise SegRosError("Training needs the 'train' extra: in a clone, pip install '.[train]'.")
+    options.need_train_extra("Training")
+    from seg_ros.offline.review import review
     from seg_ros.training import run
+    from seg_ros.training.data import open_splits
     from seg_ros.training.processes import join_processes
 
     keep_freed_memory(megabytes=2000)
+    which = (image_topic, depth_topic, start, end, every)
+    footage = None
+    if unlabelled:
+        footage = options.footage(options.settings(None), unlabelled, loaded.depth_scale, *which)
+    elif which != ("", "", 0, None, 1):
+        raise SegRosError("A bag's topics and times go with --unlabelled BAG.")
 
     # The model's card keeps the command, less the paths of this machine.
     words = ["seg_ros", "train", Path(recipe).name, "--root", "DIR", "-o", output.resolve().name]
+    words += ["--unlabelled", "FOOTAGE"] * bool(unlabelled)
     command = shlex.join([*words, *(settings or [])])
     with join_processes() as processes:
-        run.train(loaded, root, output, command, overwrite, processes)
-    if processes.is_first:
-        launch = "rgbd" if open_model(output.absolute()).card.uses_depth else "realtime"
-        argument = shlex.quote(f"model:={output.absolute()}")
-        print(f"Done. Run it with: ros2 launch seg_ros {launch}.launch.py {argument}")
+        run.train(loaded, root, output, command, overwrite, processes, footage)
+    if not processes.is_first:
+        return
+    model = open_model(output.absolute())
+    if footage:
+        teacher = open_model(loaded.teacher.model or model.path / run.TEACHER_FOLDER)
+        for line in review(model.path, teacher.path, *open_splits(loaded, root), footage):
+            print(line, flush=True)
+    launch = "rgbd" if model.card.uses_depth else "realtime"
+    argument = shlex.quote(f"model:={model.path}")
+    print(f"Done. Run it with: ros2 launch seg_ros {launch}.launch.py {argument}")

@@ -35,6 +35,12 @@ def to_metres(values: NDArray[Any], scale: float | None = None) -> Depth:
     return metres
 
 
+def to_millimetres(depth: Depth) -> NDArray[np.uint16]:
+    """What lies too far for 16 bits becomes invalid."""
+    steps = np.rint(depth / MILLIMETRE)
+    return np.where(steps <= np.iinfo(np.uint16).max, steps, 0).astype(np.uint16)
+
+
 def read_depth(path: Path, scale: float | None = None) -> Depth:
     values = read_image(path, cv2.IMREAD_UNCHANGED)
     try:

@@ -1,5 +1,7 @@
 """Attention to class centres that accumulate over the data set (Shi and Sun)."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, distributed, nn
 from torch.nn import functional
@@ -73,6 +75,8 @@ class ClassCentre(Network):
     network beside a transformer, which brings in fine outlines and, with `depth`, the depth image.
     """
 
+    cached_backbone: Callable[[Tensor], list[Tensor]] | None = None
+
     def __init__(
         self,
         classes: int,
@@ -126,18 +130,20 @@ class ClassCentre(Network):
     def classifier(self) -> nn.Module:
         return self.classify
 
-    def backbone_stages(self, image: Tensor) -> list[Tensor]:
+    def _backbone_stages(self, image: Tensor) -> list[Tensor]:
         if self.side is not None:
             size = [side // TOKEN_STRIDE * self.backbone.size_multiple for side in image.shape[2:]]
             image = functional.interpolate(image, size, mode="bilinear")
-        return self.backbone(image)
+        return (self.cached_backbone or self.backbone)(image)
 
     def forward(self, image: Tensor, depth: Tensor | None = None) -> dict[str, Tensor]:
-        stages = self.backbone_stages(image)
+        stages = self._backbone_stages(image)
         levels = [project(x) for project, x in zip(self.project, stages, strict=True)]
         features = self.narrow(stages[-1])
         if self.side is not None:
-            sides = self.side(image if depth is None else torch.cat([image, encode_depth(depth)], 1))
+            sides = self.side(
+                image if depth is None else torch.cat([image, encode_depth(depth)], 1)
+            )
             levels = [
                 project(side) + resized_like(level, side)
                 for project, side, level in zip(self.side_project, sides, levels, strict=True)

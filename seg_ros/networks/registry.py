@@ -59,7 +59,9 @@ class ImageNetwork(nn.Module):
     def forward(self, image: Tensor, depth: Tensor | None = None) -> dict[str, Tensor]:
         # TensorRT takes uint8 only as far as the first cast.
         colour = (image.float().permute(0, 3, 1, 2) - self.mean) * self.gain
-        inputs = (colour, depth) if self.uses_depth else (colour,)
+        inputs = [colour]
+        if self.uses_depth:
+            inputs.append(torch.zeros_like(colour[:, 0]) if depth is None else depth)
         if not self.training:
             return dict(self.network(*inputs))
         with self._last_features() as last, self.deep_features() as deep:
@@ -95,7 +97,7 @@ class ImageNetwork(nn.Module):
         with torch.no_grad(), self.deep_features() as features:
             self.eval()(**example)
         self.hint_heads.extend(nn.Conv2d(each.shape[1], channels, 1) for each in features)
-        self.hint_heads.to(features[0].device, memory_format=torch.channels_last)
+        self.hint_heads.to(features[0].device).to(memory_format=torch.channels_last)
 
     def divide_logits(self, temperature: float) -> None:
         for parameter in self.network.classifier.parameters():

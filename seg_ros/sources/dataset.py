@@ -50,7 +50,7 @@ class Dataset:
 
     def spread(self, count: int) -> Iterator[Frame]:
         """At most `count` frames, evenly spaced."""
-        return map(self.frame, np.unique(np.linspace(0, len(self) - 1, count).astype(int)))
+        return map(self.frame, evenly_spaced(len(self), count))
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -85,6 +85,10 @@ class Dataset:
                 f"{first + len(self.classes) - 1}, with {self.void} for void."
             )
         return labels
+
+
+def evenly_spaced(length: int, count: int) -> list[int]:
+    return list(dict.fromkeys(np.linspace(0, length - 1, count).astype(int).tolist()))
 
 
 def pair_by_stem(*folders: Path) -> list[tuple[Path, ...]]:

@@ -11,7 +11,7 @@ from seg_ros.imaging.frame import UNLABELLED, Pixels
 from seg_ros.imaging.image_files import images_by_stem, read_rgb
 from seg_ros.sources.dataset import Dataset, Sample, held_out
 from seg_ros.sources.label_studio import brush_masks, is_brush_export
-from seg_ros.sources.masks import CLASS_FILES, Legend, find_class_list
+from seg_ros.sources.masks import BACKGROUND, CLASS_FILES, Legend, find_class_list
 
 IMAGE_FOLDERS = ("images", "JPEGImages")
 MASK_FOLDERS = ("masks", "labels", "SegmentationClass")
@@ -39,6 +39,16 @@ def open_folder(root: Path, split: str, depth_scale: float | None) -> Dataset:
             raise SegRosError(f"{folder} needs at least two frames: one is kept for validation.")
         samples = held_out(samples, split, VALIDATION_PERIOD)
     return Dataset(legend.classes, samples, UNLABELLED)
+
+
+def refuse_unclear_background(root: Path, dataset: Dataset) -> None:
+    """CVAT calls whatever was left unpainted `background`, which is wrong for partial labels."""
+    class_list = find_class_list(root, root / "train")
+    if class_list and class_list.name == "labelmap.txt" and BACKGROUND in dataset.class_names:
+        raise SegRosError(
+            f"In {class_list}, '{BACKGROUND}' is whatever was left unpainted. Rename it there: to "
+            "'unlabelled' if those pixels are just not labelled, or to 'other' if they are a class."
+        )
 
 
 def _samples(folder: Path, legend: Legend, depth_scale: float | None) -> list[Sample]:

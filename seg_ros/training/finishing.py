@@ -21,19 +21,29 @@ from seg_ros.models.folder import (
 from seg_ros.networks.export import export_graph
 from seg_ros.networks.registry import ImageNetwork, read_weights
 from seg_ros.runtime.cpu import CpuBackend, preferred_precisions
+from seg_ros.runtime.eager import TorchBackend
 from seg_ros.runtime.segmenter import Segmenter, network_inputs
 from seg_ros.settings import to_yaml
 from seg_ros.sources.dataset import Dataset
+from seg_ros.training.data import Splits
+from seg_ros.training.recipe import Recipe
+from seg_ros.training.temperature import fit_temperature
 
 CALIBRATION_FRAMES = 48
 
 
-def write_model(
-    folder: ModelFolder, network: ImageNetwork, calibration: Dataset | None, validation: Dataset
-) -> None:
+def write_model(folder: ModelFolder, network: ImageNetwork, recipe: Recipe, data: Splits) -> None:
+    temperature = recipe.temperature
+    if temperature is None and not recipe.learn_validation:
+        segmenter = Segmenter(folder, TorchBackend(folder, "fp32", network=network))
+        temperature = fit_temperature(segmenter, data.validation)
+        console.print(f"Confidence is calibrated, at a temperature of {temperature:.2f}.")
+    network = copy.deepcopy(network).cpu()
+    network.divide_logits(temperature or 1)
     console.print("Exporting, and scoring each precision.")
     with new_model_folder(folder.path, overwrite=True) as staged:
-        _fill(ModelFolder(staged, folder.card), network, calibration, validation)
+        calibration = data.training if recipe.int8 else None
+        _fill(ModelFolder(staged, folder.card), network, calibration, data.validation)
 
 
 def _fill(
@@ -42,7 +52,6 @@ def _fill(
     write_atomically(folder.path / WEIGHTS_FILE, network.stored_weights())
     # The graph comes from the rounded weights, so that the two agree.
     rounded = read_weights(folder.path / WEIGHTS_FILE)
-    network = copy.deepcopy(network)
     network.load_weights(rounded, folder.path)
     kernels = {name: values.numpy() for name, values in rounded.items()}
     write_atomically(folder.path / GRAPH_FILE, pack(export_graph(network), kernels))

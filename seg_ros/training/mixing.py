@@ -26,6 +26,8 @@ def mix_boxes(
     large = box.repeat_interleave(stride, 1).repeat_interleave(stride, 2)
 
     def pasted(values: Tensor, where: Tensor) -> Tensor:
-        return torch.where(where[..., None] if values.ndim == 4 else where, values.roll(1, 0), values)
+        return torch.where(
+            where[..., None] if values.ndim == 4 else where, values.roll(1, 0), values
+        )
 
     return {name: pasted(values, large) for name, values in inputs.items()}, pasted(labels, box)

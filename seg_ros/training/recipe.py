@@ -13,6 +13,7 @@ from seg_ros.models.folder import open_model
 from seg_ros.settings import convert, parse_yaml, read_mapping
 
 SHIPPED_RECIPES = Path(__file__).parent / "recipes"
+FROZEN_TEACHER = "class_centre_folder"
 
 Count = Annotated[int, Meta(ge=1)]
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -62,6 +63,11 @@ class Teaching(msgspec.Struct, frozen=True):
     hints: NonNegative = 0.0
 
 
+class Unlabelled(msgspec.Struct, frozen=True):
+    frames: Annotated[int, Meta(ge=1, le=20_000)] = 1000
+    labelled_share: Annotated[float, Meta(ge=0, le=0.9)] = 0.15
+
+
 class FrozenStart(msgspec.Struct, frozen=True):
     """A first phase in which pretrained backbones stand still. What is unset is the recipe's."""
 
@@ -97,6 +103,8 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     frozen_start: FrozenStart = FrozenStart()
     weight_average: Annotated[float, Meta(ge=0, lt=1)] = 0.0
     teacher: Teaching = Teaching()
+    unlabelled: Unlabelled = Unlabelled()
+    cached_crops: Annotated[int, Meta(ge=0)] = 0
     learn_validation: bool = False
     temperature: Positive | None = None
 
@@ -114,6 +122,21 @@ def load_recipe(name_or_path: str, overrides: Sequence[str] = ()) -> Recipe:
     if values.get("start_from"):
         _inherit_network(values)
     return convert(values, Recipe, f"Recipe {name_or_path}")
+
+
+def teacher_recipe(student: Recipe, with_depth: bool) -> Recipe:
+    """It takes the student's data, and never more steps, so that a short trial stays short."""
+    depth = ["network.arguments.depth=true"] * (with_depth and not student.teacher.recipe)
+    name = student.teacher.recipe or FROZEN_TEACHER
+    recipe = load_recipe(name, [f"dataset={student.dataset}", *depth])
+    if recipe.teacher != Teaching():
+        raise SegRosError(f"The teacher's recipe, {name}, cannot have a teacher of its own.")
+    return msgspec.structs.replace(
+        recipe,
+        steps=min(recipe.steps, student.steps),
+        licence=recipe.licence or student.licence,
+        depth_scale=student.depth_scale,
+    )
 
 
 def _forget_its_data_set(values: dict[str, Any], overrides: Sequence[str]) -> None:

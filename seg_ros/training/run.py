@@ -1,7 +1,7 @@
-"""From a recipe to a model folder."""
+"""From a recipe to a model folder: a teacher first if it takes one, and then the model itself."""
 
-import tempfile
-from contextlib import ExitStack, closing
+import hashlib
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,142 +9,104 @@ import torch
 
 from seg_ros.console import console
 from seg_ros.errors import SegRosError
-from seg_ros.files import refuse_existing
-from seg_ros.graph.contract import DEPTH, IMAGE
+from seg_ros.files import atomic_folder, refuse_existing
 from seg_ros.imaging.frame import Size
-from seg_ros.models.card import ModelCard
-from seg_ros.models.folder import MODEL_FILES, ModelFolder, open_model
-from seg_ros.networks.backbone import pretrained_encoders
-from seg_ros.networks.network import HINTS
-from seg_ros.networks.registry import ImageNetwork, build_network
-from seg_ros.sources.dataset import Dataset
-from seg_ros.sources.registry import open_dataset
-from seg_ros.sources.survey import Survey, survey
-from seg_ros.training.checkpoint import CHECKPOINT_FILE, load_checkpoint
-from seg_ros.training.fine_tuning import take_weights
-from seg_ros.training.finishing import write_model
-from seg_ros.training.frame_cache import FrameCache
-from seg_ros.training.loop import Trainer
-from seg_ros.training.losses import SegmentationLoss, class_weights
-from seg_ros.training.monitor import Monitor
+from seg_ros.models.folder import CARD_FILE, ModelFolder, open_model
+from seg_ros.networks.registry import ImageNetwork
+from seg_ros.sources.folder import refuse_unclear_background
+from seg_ros.sources.sampling import Footage
+from seg_ros.sources.survey import survey
+from seg_ros.training.checkpoint import CHECKPOINT_FILE, load_checkpoint, save_checkpoint
+from seg_ros.training.data import check_data, open_splits
+from seg_ros.training.fitting import Job, claim_output, fit
+from seg_ros.training.new_network import new_network
 from seg_ros.training.processes import Processes
-from seg_ros.training.recipe import Recipe
-from seg_ros.training.samples import Samples
-from seg_ros.training.state import RunState
-from seg_ros.training.teacher import Teacher, open_teacher
+from seg_ros.training.recipe import Recipe, teacher_recipe
+from seg_ros.training.teacher import check_classes
+from seg_ros.training.unlabelled import UnlabelledFrames
 
-LISTED_PROBLEMS = 50
+TEACHER_FOLDER = "teacher"
+STAGES_FOLDER = "unfinished"
+PLAN_FILE = "plan.safetensors"
 
 
 def train(
-    recipe: Recipe, root: Path, output: Path, command: str, overwrite: bool, processes: Processes
+    recipe: Recipe,
+    root: Path,
+    output: Path,
+    command: str,
+    overwrite: bool,
+    processes: Processes,
+    footage: Footage | None = None,
 ) -> ImageNetwork:
-    """Returns the trained network. The first process has written it to `output`."""
-    checkpoint = output / CHECKPOINT_FILE
-    stopped_at = processes.from_first(lambda: _claim(output, recipe, overwrite))
-    training, validation = (
-        open_dataset(recipe.dataset, root, split, recipe.depth_scale) for split in ("train", "val")
-    )
-    if recipe.learn_validation:
-        training = replace(training, samples=[*training.samples, *validation.samples])
-    network, card = _new_network(recipe, training, command, resuming=stopped_at is not None)
-    folder = ModelFolder(output, card)
-    network.to(processes.device)
-    teacher, with_depth = None, network.uses_depth
-    if recipe.teacher.model:
-        source = open_model(recipe.teacher.model)
-        teacher = open_teacher(source, card, recipe, processes.device)
-        with_depth |= source.card.uses_depth
-        if recipe.teacher.hints:
-            width, height = recipe.augmentation.crop
-            example = {IMAGE: torch.zeros(1, height, width, 3, dtype=torch.uint8, device=processes.device), DEPTH: torch.zeros(1, height, width, device=processes.device)}
-            network.add_hint_heads(example, teacher(example)[HINTS].shape[1])
-    state = RunState(network, recipe)
-    if stopped_at:
-        state.restore(*stopped_at)
+    """`footage` has unlabelled frames. Returns the trained network."""
+    teacher = open_model(recipe.teacher.model) if recipe.teacher.model else None
+    job = Job(recipe, open_splits(recipe, root), output, command, overwrite, teacher)
+    if teacher:
+        check_classes(teacher, job.data.training.class_names)
+    if not footage and (teacher or not recipe.teacher.recipe):
+        return fit(job, processes)
+    if footage and processes.count > 1:
+        raise SegRosError("--unlabelled runs in one process. Start it without torchrun.")
 
-    with ExitStack() as cleanup:
-        # The system's temporary folder is often in memory, so the output's disk is preferred.
-        disk = next((p for p in (output, output.parent) if p.is_dir()), Path(tempfile.gettempdir()))
-        frames = FrameCache(training, Size(*recipe.input_size), disk, processes.on_this_machine)
-        cleanup.enter_context(closing(frames))
-        found = survey(training, frames.add)
-        _check_data(found, survey(validation))
-        samples = Samples(frames, recipe, with_depth)
-        weights = class_weights(found.pixels, recipe.loss.class_balance)
-        criterion = SegmentationLoss(recipe.loss, weights).to(processes.device)
-        monitor = None
-        if processes.is_first:
-            monitor = cleanup.enter_context(closing(Monitor(folder, validation, state.steps_done)))
-        Trainer(recipe, state, samples, criterion, teacher, processes, checkpoint, monitor).fit()
-
-    trained = state.best.for_inference().cpu()
+    # Whatever is wrong with the student shows now, and not after its teacher's training.
+    card = new_network(recipe, job.data.training, command, teacher, download=True)[1]
+    first = None
+    if not teacher:
+        settings = teacher_recipe(recipe, card.uses_depth)
+        first = replace(job, recipe=settings, output=output / TEACHER_FOLDER)
+    if footage and recipe.dataset == "folder":
+        refuse_unclear_background(root, job.data.training)
+    processes.from_first(lambda: _start_or_resume(job, first, footage, card.uses_depth))
+    if first:
+        job = replace(job, teacher=_fit_teacher(first, processes))
+    if footage and job.teacher:
+        frames = UnlabelledFrames(output / STAGES_FOLDER)
+        frames.label(job.teacher, card.class_names)
+        both = frames.joined_with(job.data.training, recipe.unlabelled.labelled_share)
+        job = replace(job, data=job.data._replace(training=both), distil=False)
+    trained = fit(job, processes)
     if processes.is_first:
-        write_model(folder, trained, training if recipe.int8 else None, validation)
-        checkpoint.unlink()
+        shutil.rmtree(output / STAGES_FOLDER)
     return trained
 
 
-def _claim(
-    output: Path, recipe: Recipe, overwrite: bool
-) -> tuple[int, dict[str, torch.Tensor]] | None:
-    """The checkpoint of a stopped run, if `output` has one."""
-    if (output / CHECKPOINT_FILE).exists():
-        return load_checkpoint(output / CHECKPOINT_FILE, recipe)
-    for name in MODEL_FILES:
-        refuse_existing(output / name, overwrite)
-    if (
-        recipe.start_from
-        and output.exists()
-        and open_model(recipe.start_from).path.samefile(output)
-    ):
-        raise SegRosError("A run needs its start_from model to resume. Choose another output.")
-    return None
+def _fit_teacher(job: Job, processes: Processes) -> ModelFolder:
+    if not processes.from_first(lambda: _is_finished(job.output)):
+        console.print("First, the teacher.")
+        fit(job, processes)
+    # The others wait here until the first process has written it.
+    return processes.from_first(lambda: open_model(job.output.absolute()))
 
 
-def _new_network(
-    recipe: Recipe, data: Dataset, command: str, resuming: bool
-) -> tuple[ImageNetwork, ModelCard]:
-    start = open_model(recipe.start_from) if recipe.start_from else None
-    torch.manual_seed(recipe.seed)
-    network = build_network(recipe.network, len(data.classes), not (resuming or start))
-    if network.uses_depth and not data.has_depth:
-        raise SegRosError(f"{recipe.network.name} needs depth, which {recipe.dataset} lacks.")
-    if any(side % network.size_multiple for side in recipe.augmentation.crop):
-        raise SegRosError(f"augmentation.crop must be a multiple of {network.size_multiple}.")
-    if recipe.frozen_start.share and not pretrained_encoders(network):
-        raise SegRosError("frozen_start needs a pretrained backbone. Set frozen_start.share=0.")
-    licence = recipe.licence
-    if start and start.card.licence not in licence:
-        licence = f"{licence} It started from the weights of {start.name}: {start.card.licence}"
-    card = ModelCard(
-        description=recipe.description,
-        licence=licence.strip(),
-        command=command,
-        network=recipe.network,
-        uses_depth=network.uses_depth,
-        finds_edges=network.network.finds_edges,
-        input_size=recipe.input_size,
-        size_multiple=network.size_multiple,
-        classes=list(data.classes),
-    )
-    if start:
-        take_weights(network, card, start)
-    network.add_training_parts(recipe.branch_blocks, recipe.edge_head)
-    return network, card
+def _is_finished(folder: Path) -> bool:
+    return (folder / CARD_FILE).exists() and not (folder / CHECKPOINT_FILE).exists()
 
 
-def _check_data(training: Survey, validation: Survey) -> None:
-    problems = training.problems + validation.problems
-    absent = f"No usable training frame has a pixel of: {', '.join(training.absent)}."
-    if (training.pixels > 0).sum() < 2:
-        problems.append("The training labels must show at least two classes. 255 is unlabelled.")
-    if not validation.pixels.any():
-        problems.append("The validation frames have no labelled pixel.")
-    if problems:
-        more = len(problems) - LISTED_PROBLEMS
-        lines = [*problems[:LISTED_PROBLEMS], *[f"And {more} more."] * (more > 0)]
-        lines += [absent] * bool(training.absent)
-        raise SegRosError("\n  ".join(["The data set needs mending:", *lines]))
-    if training.absent:
-        console.print(f"{absent} The model will not learn those classes.")
+def _start_or_resume(job: Job, first: Job | None, footage: Footage | None, depth: bool) -> None:
+    """Makes sure that what the output holds of earlier stages belongs to this run."""
+    stages, claimed = job.output / STAGES_FOLDER, claim_output(job)
+    found, held_out = map(survey, job.data)
+    check_data(found, held_out)
+    inputs = (job.data.training.class_names, found.pixels.tolist(), footage and footage.identity())
+    identity = torch.tensor(list(hashlib.sha256(ascii(inputs).encode()).digest()))
+    if (stages / PLAN_FILE).exists():
+        if not torch.equal(load_checkpoint(stages / PLAN_FILE, job.recipe)[1]["inputs"], identity):
+            raise SegRosError(
+                f"{job.output} holds a stopped run with other labels or other unlabelled frames. "
+                "Repeat that run's command to resume it, or choose another output folder."
+            )
+        return
+    refuse_existing(stages, hint="Choose another output.")
+    if claimed:
+        raise SegRosError(f"{job.output} holds a stopped run that had no teacher. Choose another.")
+    if first:
+        new_network(first.recipe, job.data.training, job.command, None, download=True)
+        claim_output(first)
+    with atomic_folder(stages, STAGES_FOLDER) as made:
+        if footage:
+            largest = Size(*(first or job).recipe.input_size)
+            UnlabelledFrames(made).sample(footage, job.recipe.unlabelled.frames, largest, depth)
+        save_checkpoint(made / PLAN_FILE, job.recipe, 0, {"inputs": identity})
+        if first:  # an earlier run's teacher, which --overwrite has given up
+            (first.output / CARD_FILE).unlink(missing_ok=True)

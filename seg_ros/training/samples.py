@@ -18,7 +18,7 @@ from seg_ros.training.recipe import Recipe
 FIRST_TRAINING_SCENE = 1000  # lower seeds are kept unseen, for the demo and for tests
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=8)
 def _order(seed: int, epoch: int, count: int) -> NDArray[np.int64]:
     return np.random.default_rng([seed, 1, epoch]).permutation(count)
 
@@ -34,6 +34,9 @@ class Samples(torch.utils.data.Dataset[tuple[Tensors, Pixels]]):
 
     def __getitem__(self, number: int) -> tuple[Tensors, Pixels]:
         recipe, settings = self._recipe, self._recipe.augmentation
+        if recipe.cached_crops:
+            round_number, place = divmod(number, recipe.cached_crops)
+            number = int(_order(recipe.seed + 1, round_number, recipe.cached_crops)[place])
         rng = np.random.default_rng([recipe.seed, 0, number])
         trained = Size(*recipe.input_size)
         if rng.random() < settings.rendered and self._scene:

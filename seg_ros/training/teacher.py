@@ -15,7 +15,7 @@ from seg_ros.imaging.resize import round_size
 from seg_ros.models.card import ModelCard
 from seg_ros.models.folder import WEIGHTS_FILE, ModelFolder
 from seg_ros.networks.network import HINTS
-from seg_ros.networks.registry import load_network
+from seg_ros.networks.registry import ImageNetwork, load_network
 from seg_ros.runtime.backend import Effort
 from seg_ros.runtime.segmenter import Segmenter
 from seg_ros.runtime.selection import open_backend
@@ -29,25 +29,37 @@ class Teacher(Protocol):
         """Logits in the student's order of classes, and perhaps deep features as hints."""
 
 
-def open_teacher(
-    folder: ModelFolder, student: ModelCard, recipe: Recipe, device: torch.device
-) -> Teacher:
-    card = folder.card
-    if differing := sorted({*card.class_names} ^ {*student.class_names}):
+def check_classes(teacher: ModelFolder, class_names: list[str]) -> None:
+    if differing := sorted({*teacher.card.class_names} ^ {*class_names}):
         raise SegRosError(
-            f"The teacher {folder.name} and the data set must have the same classes. "
+            f"The teacher {teacher.name} and the data set must have the same classes. "
             f"Only one of them has: {', '.join(differing)}."
         )
+
+
+def open_teacher(
+    folder: ModelFolder,
+    network: ImageNetwork,
+    student: ModelCard,
+    recipe: Recipe,
+    device: torch.device,
+) -> Teacher:
+    """If the recipe asks for hints, `network` gets the heads that guess them."""
+    card, hints = folder.card, bool(recipe.teacher.hints)
     order = [card.class_names.index(name) for name in student.class_names]
     # It sees each crop at the scale that it was trained for.
     zoom = math.sqrt(math.prod(card.input_size) / math.prod(recipe.input_size))
     width, height = recipe.augmentation.crop
     size = round_size(zoom * width, zoom * height, card.size_multiple)
-    if (folder.path / WEIGHTS_FILE).is_file():
-        return TorchTeacher(folder, order, size, bool(recipe.teacher.hints), device)
-    if recipe.teacher.hints:
-        raise SegRosError(f"{folder.name} has only its graph, so set teacher.hints=0.")
-    return GraphTeacher(folder, order, size)
+    if not (folder.path / WEIGHTS_FILE).is_file():
+        if hints:
+            raise SegRosError(f"{folder.name} has only its graph, so set teacher.hints=0.")
+        return GraphTeacher(folder, order, size)
+    teacher = TorchTeacher(folder, order, size, hints, device)
+    if hints:
+        blank = {IMAGE: torch.zeros(1, height, width, 3, dtype=torch.uint8, device=device)}
+        network.add_hint_heads(blank, teacher(blank)[HINTS].shape[1])
+    return teacher
 
 
 class TorchTeacher:

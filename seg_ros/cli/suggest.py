@@ -1,0 +1,48 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from seg_ros.cli import options
+
+
+def suggest(
+    source: Annotated[Path, Argument(help="Bags, a video, or a folder of images.")],
+    output: Annotated[Path, Option("--output", "-o", help="A new folder for the frames.")],
+    count: Annotated[int, Option(min=1, max=500, help="How many frames to pick.")] = 20,
+    model: Annotated[
+        str | None, Option(help="Prefer what this model is unsure of, and draft masks with it.")
+    ] = None,
+    labelled: Annotated[
+        Path | None, Option(help="A folder of images that are labelled already, to pick others.")
+    ] = None,
+    image_topic: options.ImageTopic = "",
+    depth_topic: options.DepthTopic = "",
+    start: options.Start = 0.0,
+    end: options.End = None,
+    every: options.Every = 1,
+    depth_scale: options.DepthScale = None,
+    backend: options.Backend = None,
+    precision: options.Precision = None,
+    input_size: options.InputSize = None,
+    params_file: options.ParamsFile = None,
+) -> None:
+    """Pick the frames that are most worth labelling."""
+    options.need_train_extra("Picking frames")
+    from seg_ros.offline import suggesting
+    from seg_ros.offline.loading import load_segmenter
+    from seg_ros.sources.sampling import Footage
+
+    settings = options.settings(
+        params_file, model=model, backend=backend, precision=precision, input_size=input_size
+    )
+    footage = options.footage(
+        settings, source, depth_scale, image_topic, depth_topic, start, end, every
+    )
+    segmenter = load_segmenter(settings, throughput=False) if model else None
+    known = Footage(labelled).sample(suggesting.MAX_LABELLED, depth=False) if labelled else ()
+    names = suggesting.suggest(footage, output, count, segmenter, (each.rgb for each in known))
+    if names:
+        print(f"Wrote {len(names)} frames to {output}. See {output / suggesting.SHEET_FILE}.")
+    if names and model:
+        print(f'CVAT imports {output / suggesting.DRAFT_FILE} as "Segmentation mask 1.1".')

@@ -1,0 +1,94 @@
+"""From footage to a folder of frames that are worth labelling."""
+
+import itertools
+import shutil
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from seg_ros.console import console, progress_bar
+from seg_ros.errors import SegRosError
+from seg_ros.files import atomic_folder
+from seg_ros.imaging.contact_sheet import contact_sheet, thumbnail
+from seg_ros.imaging.depth import to_millimetres
+from seg_ros.imaging.frame import Frame, Pixels
+from seg_ros.imaging.image_files import write_image
+from seg_ros.imaging.quality import is_blank, sharpness
+from seg_ros.networks.patches import PatchDescriber
+from seg_ros.offline.picking import Candidate, pick
+from seg_ros.runtime.cpu import fast_precisions
+from seg_ros.runtime.segmenter import Segmenter
+from seg_ros.sources.cvat import write_cvat_archive
+from seg_ros.sources.sampling import Footage
+
+CANDIDATES = 600
+MAX_LABELLED = 600
+SHEET_FILE = "contact_sheet.jpg"
+DRAFT_FILE = "model_labelled.zip"
+
+
+def suggest(
+    footage: Footage,
+    output: Path,
+    count: int,
+    model: Segmenter | None = None,
+    labelled: Iterable[Pixels] = (),
+) -> list[str]:
+    """Returns the picks' names, the best first. They are unlike the `labelled` images too."""
+    if output.exists() and (not output.is_dir() or any(output.iterdir())):
+        raise SegRosError(f"{output} already exists, and may hold labels. Choose another output.")
+    describe = PatchDescriber(bf16="bf16" in fast_precisions())
+    candidates = []
+    with progress_bar("looking", None) as advance:
+        for frame in _usable_frames(footage, count):
+            candidates.append(_candidate(frame, describe(frame.rgb), model))
+            advance("")
+    if not candidates:
+        raise SegRosError(f"{footage.path} has no usable frame: all are unreadable or blank.")
+    known = [np.concatenate(describe(rgb)) for rgb in itertools.islice(labelled, MAX_LABELLED)]
+    picks = pick(candidates, known, count)
+    if len(picks) < count:
+        console.print(f"Only {len(picks)} frames are sharp and show something new.")
+    if not picks:
+        return []
+    # Reading them again keeps only the picks in memory, and one at a time.
+    again = itertools.islice(enumerate(_usable_frames(footage, count)), max(picks) + 1)
+    with atomic_folder(output, "picks") as folder:
+        return _write(folder, ((picks.index(n), f) for n, f in again if n in picks), model)
+
+
+def _usable_frames(footage: Footage, count: int) -> Iterator[Frame]:
+    frames = footage.sample(max(CANDIDATES, 4 * count), depth=True)
+    return (frame for frame in frames if not is_blank(frame.rgb))
+
+
+def _candidate(frame: Frame, patches: Pixels, model: Segmenter | None) -> Candidate:
+    rows, columns = patches.shape[:2]
+    doubt = np.ones((rows, columns), np.float32)
+    if model and (result := model.segment(frame)).has_confidence:
+        doubt -= cv2.resize(result.confidence, (columns, rows), interpolation=cv2.INTER_AREA) / 255
+    return Candidate(np.concatenate(patches), doubt.ravel(), sharpness(frame.rgb))
+
+
+def _write(folder: Path, ranked: Iterable[tuple[int, Frame]], model: Segmenter | None) -> list[str]:
+    names: dict[int, str] = {}
+    tiles, masks = {}, folder / "masks"
+    for rank, frame in ranked:
+        # Bags that were recorded in simulated time can share stamps.
+        name = names[rank] = frame.name + f"_{rank}" * (frame.name in names.values())
+        write_image(folder / "images" / f"{name}.png", frame.rgb)
+        if frame.depth is not None:
+            write_image(folder / "depth" / f"{name}.png", to_millimetres(frame.depth))
+        shown = frame.rgb
+        if model:
+            result = model.segment(frame)
+            write_image(masks / f"{name}.png", result.labels)
+            shown = result.overlay(0.35)
+        tiles[rank] = thumbnail(shown, f"{rank + 1}  {name}")
+    write_image(folder / SHEET_FILE, contact_sheet([tiles[rank] for rank in sorted(tiles)]))
+    if model:  # only in the archive, so that no draft is trained on unseen
+        write_cvat_archive(folder / DRAFT_FILE, masks, model.classes)
+        shutil.rmtree(masks)
+    return [names[rank] for rank in sorted(names)]

@@ -1,0 +1,63 @@
+"""A few frames from all through a folder, a video or a bag."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import msgspec
+
+from seg_ros.errors import BadFrame
+from seg_ros.files import fingerprint
+from seg_ros.imaging.frame import Frame
+from seg_ros.sources.bags.bag import Bag
+from seg_ros.sources.bags.finding import bags_in, means_bags
+from seg_ros.sources.bags.recording import Recording, Selection
+from seg_ros.sources.dataset import evenly_spaced
+from seg_ros.sources.media import open_media, read_frame, with_depth
+
+
+@dataclass(frozen=True)
+class Footage:
+    """Bags, a video, a folder of images, or a folder that holds `images/` and perhaps `depth/`."""
+
+    path: Path
+    chosen: Selection = Selection()  # noqa: RUF009
+    depth_scale: float | None = None
+
+    def sample(self, count: int, depth: bool) -> Iterator[Frame]:
+        """At most `count` frames, and the same ones each time. Bad frames are left out."""
+        if means_bags(self.path):
+            bags = bags_in(self.path)
+            each = (self._of_bag(bag, -(-count // len(bags)), depth) for bag in bags)
+            frames: Iterator[Frame | BadFrame] = itertools.chain.from_iterable(each)
+        else:
+            frames = self._of_media(count, depth)
+        return itertools.islice((frame for frame in frames if isinstance(frame, Frame)), count)
+
+    def identity(self) -> object:
+        """It changes with the files' sizes, but not if they are moved or copied."""
+        return [size for _, size, _ in fingerprint(self._images)], self.chosen
+
+    @property
+    def _images(self) -> Path:
+        return self.path / "images" if (self.path / "images").is_dir() else self.path
+
+    def _of_media(self, count: int, depth: bool) -> Iterator[Frame | BadFrame]:
+        source = open_media(self._images)
+        if self._images.is_dir():
+            files = (source.files[index] for index in evenly_spaced(len(source.files), count))
+            source = replace(source, frames=map(read_frame, files))
+        else:
+            step = -(-(source.count or 1) // count)
+            source = replace(source, frames=itertools.islice(source.frames, 0, None, step))
+        if depth and (self.path / "depth").is_dir():
+            source = with_depth(source, self.path / "depth", self.depth_scale)
+        return source.frames
+
+    def _of_bag(self, path: Path, count: int, depth: bool) -> Iterator[Frame | BadFrame]:
+        with Bag(path) as bag:
+            available = Recording(bag, self.chosen, depth).source().count or 1
+            every = self.chosen.every * -(-available // count)
+            sparse = msgspec.structs.replace(self.chosen, every=every)
+            yield from Recording(bag, sparse, depth).source().frames

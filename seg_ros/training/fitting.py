@@ -1,0 +1,102 @@
+"""Training one network, and writing its model folder."""
+
+import tempfile
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+
+from seg_ros.console import console
+from seg_ros.errors import SegRosError
+from seg_ros.files import refuse_existing
+from seg_ros.imaging.frame import Size
+from seg_ros.models.folder import MODEL_FILES, ModelFolder, open_model
+from seg_ros.networks.class_centre import ClassCentre
+from seg_ros.networks.registry import ImageNetwork
+from seg_ros.sources.survey import survey
+from seg_ros.training.array_file import ArrayFile
+from seg_ros.training.checkpoint import CHECKPOINT_FILE, load_checkpoint
+from seg_ros.training.data import Splits, check_data, describe_absent
+from seg_ros.training.feature_cache import FeatureCache
+from seg_ros.training.finishing import write_model
+from seg_ros.training.frame_cache import FrameCache
+from seg_ros.training.loop import Trainer
+from seg_ros.training.losses import SegmentationLoss, class_weights
+from seg_ros.training.monitor import Monitor
+from seg_ros.training.new_network import new_network
+from seg_ros.training.processes import Processes
+from seg_ros.training.recipe import Recipe
+from seg_ros.training.samples import Samples
+from seg_ros.training.state import RunState
+from seg_ros.training.teacher import open_teacher
+
+
+@dataclass(frozen=True)
+class Job:
+    recipe: Recipe
+    data: Splits
+    output: Path
+    command: str
+    overwrite: bool
+    teacher: ModelFolder | None = None
+    distil: bool = True  # or else the teacher's masks are among the data already
+
+
+def fit(job: Job, processes: Processes) -> ImageNetwork:
+    """Returns the trained network. The first process has written it to the output."""
+    recipe, (training, validation), device = job.recipe, job.data, processes.device
+    checkpoint = job.output / CHECKPOINT_FILE
+    stopped_at = processes.from_first(lambda: claim_output(job))
+    network, card = new_network(recipe, training, job.command, job.teacher, not stopped_at)
+    folder = ModelFolder(job.output, card)
+    network.to(device)
+    teacher, with_depth = None, network.uses_depth
+    if job.teacher and job.distil:
+        teacher = open_teacher(job.teacher, network, card, recipe, device)
+        with_depth |= job.teacher.card.uses_depth
+    state = RunState(network, recipe)
+    if stopped_at:
+        state.restore(*stopped_at)
+
+    with ExitStack() as cleanup:
+        store = ArrayFile(_nearest_disk(job.output), processes.on_this_machine)
+        cleanup.enter_context(closing(store))
+        frames = FrameCache(training, Size(*recipe.input_size), store)
+        found = survey(training, frames.add)
+        check_data(found, survey(validation))
+        if found.absent:
+            console.print(f"{describe_absent(found)} The model will not learn those classes.")
+        if recipe.cached_crops and isinstance(body := network.network, ClassCentre):
+            body.cached_backbone = FeatureCache(body.backbone, store)
+        samples = Samples(frames, recipe, with_depth)
+        weights = class_weights(found.pixels, recipe.loss.class_balance)
+        criterion = SegmentationLoss(recipe.loss, weights).to(device)
+        monitor = None
+        if processes.is_first:
+            monitor = cleanup.enter_context(closing(Monitor(folder, validation, state.steps_done)))
+        Trainer(recipe, state, samples, criterion, teacher, processes, checkpoint, monitor).fit()
+
+    trained = state.best.for_inference()
+    if processes.is_first:
+        write_model(folder, trained, recipe, job.data)
+        checkpoint.unlink()
+    return trained.cpu()
+
+
+def claim_output(job: Job) -> tuple[int, dict[str, torch.Tensor]] | None:
+    """The checkpoint of a stopped run, if the output has one."""
+    output, recipe = job.output, job.recipe
+    if (output / CHECKPOINT_FILE).exists():
+        return load_checkpoint(output / CHECKPOINT_FILE, recipe)
+    for name in MODEL_FILES:
+        refuse_existing(output / name, job.overwrite)
+    for role, model in (("start_from", recipe.start_from), ("teacher", recipe.teacher.model)):
+        if model and output.exists() and open_model(model).path.samefile(output):
+            raise SegRosError(f"A run needs its {role} model to resume. Choose another output.")
+    return None
+
+
+def _nearest_disk(output: Path) -> Path:
+    """The system's temporary folder is often in memory, so the output's disk is preferred."""
+    return next((p for p in (output, output.parent) if p.is_dir()), Path(tempfile.gettempdir()))

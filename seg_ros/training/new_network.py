@@ -1,0 +1,54 @@
+"""The network and the card that a recipe describes, ready to train."""
+
+import torch
+
+from seg_ros.errors import SegRosError
+from seg_ros.models.card import ModelCard
+from seg_ros.models.folder import ModelFolder, open_model
+from seg_ros.networks.backbone import pretrained_encoders
+from seg_ros.networks.class_centre import ClassCentre
+from seg_ros.networks.registry import ImageNetwork, build_network
+from seg_ros.sources.dataset import Dataset
+from seg_ros.training.fine_tuning import take_weights
+from seg_ros.training.recipe import Recipe
+
+
+def new_network(
+    recipe: Recipe, data: Dataset, command: str, teacher: ModelFolder | None, download: bool
+) -> tuple[ImageNetwork, ModelCard]:
+    start = open_model(recipe.start_from) if recipe.start_from else None
+    torch.manual_seed(recipe.seed)
+    network = build_network(recipe.network, len(data.classes), download and not start)
+    _check(recipe, network, data)
+    licence = recipe.licence
+    for model, how in ((start, "It started from the weights of"), (teacher, "It learnt from")):
+        if model and model.card.licence not in licence:
+            licence = f"{licence} {how} {model.name}: {model.card.licence}"
+    card = ModelCard(
+        description=recipe.description,
+        licence=licence.strip(),
+        command=command,
+        network=recipe.network,
+        uses_depth=network.uses_depth,
+        finds_edges=network.network.finds_edges,
+        input_size=recipe.input_size,
+        size_multiple=network.size_multiple,
+        classes=list(data.classes),
+    )
+    if start:
+        take_weights(network, card, start)
+    network.add_training_parts(recipe.branch_blocks, recipe.edge_head)
+    return network, card
+
+
+def _check(recipe: Recipe, network: ImageNetwork, data: Dataset) -> None:
+    if network.uses_depth and not data.has_depth:
+        raise SegRosError(f"{recipe.network.name} needs depth, which {recipe.dataset} lacks.")
+    if any(side % network.size_multiple for side in recipe.augmentation.crop):
+        raise SegRosError(f"augmentation.crop must be a multiple of {network.size_multiple}.")
+    if recipe.frozen_start.share and not pretrained_encoders(network):
+        raise SegRosError("frozen_start needs a pretrained backbone. Set frozen_start.share=0.")
+    if recipe.cached_crops and not isinstance(network.network, ClassCentre):
+        raise SegRosError("cached_crops is only for class_centre.")
+    if recipe.cached_crops and (recipe.augmentation.mix or recipe.teacher.hints):
+        raise SegRosError("cached_crops cannot go with augmentation.mix or teacher.hints.")

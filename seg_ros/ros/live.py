@@ -13,7 +13,7 @@ from seg_ros.imaging.frame import Frame, Size
 from seg_ros.memory import return_freed_memory
 from seg_ros.models.folder import open_model
 from seg_ros.parameters import FIXED_AT_START, MODEL_PARAMETERS, Parameters
-from seg_ros.ros.obstacles import check_obstacle_classes
+from seg_ros.ros.obstacles import check_obstacle_classes, unknown_classes
 from seg_ros.ros.worker import Worker
 from seg_ros.runtime.segmenter import Segmenter
 from seg_ros.settings import convert
@@ -36,16 +36,18 @@ class Live:
         self.segmenter: Segmenter | None = None
         self.frame_sizes: dict[str, Size] = {}  # by camera
         self._coming: Segmenter | None = None
-        self._running = settings  # what `segmenter` was loaded with
+        # The last settings that were accepted for the running model, and that model's classes.
+        self._running, self._running_classes = settings, list[str]()
         self._loader = Worker()
-        self._tried: list[tuple[Segmenter, Parameters, str]] = []
+        self._tried: list[tuple[Segmenter, str]] = []
 
     @property
     def is_loading(self) -> bool:
         return self._coming is not None
 
     def load(self) -> Segmenter:
-        self.segmenter, self._running = load(self.settings, self._cameras), self.settings
+        self.segmenter = load(self.settings, self._cameras)
+        self._running, self._running_classes = self.settings, self.segmenter.class_names
         return self.segmenter
 
     def unload(self) -> None:
@@ -73,20 +75,23 @@ class Live:
             self._coming = load(settings, self._cameras)
             self._loader.offer(self, partial(self._try, self._coming, settings))
         else:
-            names = (self._coming or self.segmenter).class_names
-            check_obstacle_classes(settings.obstacle_classes, names)
+            chosen = settings.obstacle_classes
+            names = self._coming.class_names if self._coming else self._running_classes
+            check_obstacle_classes(chosen, names)
+            if "obstacle_classes" in changes and not unknown_classes(chosen, self._running_classes):
+                self._running = msgspec.structs.replace(self._running, obstacle_classes=chosen)
         self.settings = settings
 
     def collect(self, take_over: Callable[[Segmenter], None]) -> dict[str, Any]:
         """Call regularly. Returns the parameters to set back, if a new model has failed."""
         while self._tried:
-            segmenter, settings, failure = self._tried.pop(0)
+            segmenter, failure = self._tried.pop(0)
             if segmenter is not self._coming:  # another has been asked for since
                 segmenter.close()
                 continue
             self._coming = None
             if not failure:
-                self._running = settings
+                self._running, self._running_classes = self.settings, segmenter.class_names
                 take_over(segmenter)
                 continue
             log.warning("Keeping %s, because the new model fails: %s", self.segmenter, failure)
@@ -112,7 +117,7 @@ class Live:
         except Exception as error:
             failure = describe(error)
             segmenter.close()
-        self._tried.append((segmenter, settings, failure))
+        self._tried.append((segmenter, failure))
 
 
 def _of_model(settings: Parameters) -> dict[str, Any]:

@@ -23,9 +23,11 @@ from sensor_msgs.msg import Image
 from seg_ros import Segmenter
 from seg_ros.graph.building import Nodes
 from seg_ros.imaging.messages import decode_colour
+from seg_ros.parameters import Parameters
 from seg_ros.ros import supervision
 from seg_ros.ros.client import Client
 from seg_ros.ros.conversions import image_message
+from seg_ros.ros.live import Live
 from seg_ros.ros.rate_limit import RateLimit
 from seg_ros.ros.worker import Worker
 
@@ -135,6 +137,31 @@ def test_a_new_model_takes_over_and_a_bad_one_does_not(launch, node, street, mod
         masks.append(grey(outputs["mask"]))  # no frame goes unanswered
     assert all(np.array_equal(mask, before) or np.array_equal(mask, after) for mask in masks)
     assert np.array_equal(masks[-1], after)
+
+
+@pytest.mark.parametrize(
+    ("before", "with_the_model", "during", "kept"),
+    [
+        (["car"], {}, ["car"], ["car"]),
+        (["car"], {}, ["pole"], ["pole"]),
+        (["car"], {"class_groups": ["all=*"], "obstacle_classes": []}, ["all"], ["car"]),
+    ],
+)
+def test_a_failed_model_leaves_the_last_obstacle_classes_that_fit_the_running_one(
+    model_copy, before, with_the_model, during, kept
+):
+    live = Live(Parameters(model="dscm_camvid", backend="cpu", input_size="64x64"), 1)
+    live.load()
+    live.change({"obstacle_classes": before})
+    live.change({"model": str(failing_on(model_copy, 0)), **with_the_model})
+    live.change({"obstacle_classes": during})
+    deadline = time.monotonic() + PATIENCE
+    while not (restored := live.collect(pytest.fail)):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    live.stop(PATIENCE)
+    assert (restored["model"], restored["obstacle_classes"]) == ("dscm_camvid", kept)
+    assert live.settings.obstacle_classes == kept
 
 
 def test_failed_transitions_leave_it_usable(launch, node, street, model_copy):

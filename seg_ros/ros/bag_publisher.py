@@ -6,19 +6,18 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.serialization import deserialize_message
 from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Image
 from tf2_msgs.msg import TFMessage
-from vision_msgs.msg import LabelInfo
 
 from seg_ros.errors import SegRosError
 from seg_ros.parameters import NODE_NAME
 from seg_ros.ros import qos
 from seg_ros.ros.replay_settings import live_name
+from seg_ros.ros.stand_in import FIRST_ANSWER_WITHIN, StandIn
 from seg_ros.ros.subscription import IMAGE_TYPES, INFO_TYPES
 from seg_ros.sources.bags import types
 from seg_ros.sources.bags.bag import Record
@@ -27,9 +26,10 @@ from seg_ros.sources.bags.recording import Recording, Shot
 CLOCK_PERIOD = 0.02
 SETTLE = 0.3  # for calibration and tf to arrive before the first frame
 QUEUE = 100
+KEEP_APART = "Use another ROS_DOMAIN_ID, which also keeps the bag's tf from that robot."
 
 
-class BagPublisher:
+class BagPublisher(StandIn):
     def __init__(
         self,
         node: Node,
@@ -37,10 +37,8 @@ class BagPublisher:
         on_mask: Callable[[Any], None],
         interrupted: threading.Event,
     ) -> None:
-        self._node, self._recording, self._interrupted = node, recording, interrupted
-        self.class_names: list[str] = []
-        self._executor = SingleThreadedExecutor(context=node.context)
-        self._executor.add_node(node)
+        super().__init__(node, NODE_NAME, interrupted)
+        self._recording = recording
         self._publishers: dict[str, Any] = {}
         self._static: dict[str, Any] = {}
         self._images = [topic for topic in (recording.colour, recording.depth) if topic]
@@ -53,27 +51,25 @@ class BagPublisher:
                 self._add(topic.name, TFMessage, "/tf_static", qos.LATCHED)
             else:
                 self._add(topic.name, TFMessage, "/tf", QUEUE)
+        self.camera = self._publishers[recording.colour.name]
         self._clock = node.create_publisher(Clock, "/clock", 1)
         self._origin, self._now, self._rate, self._ticked = (0, 0.0), 0, 1.0, 0.0
         node.create_subscription(Image, f"{NODE_NAME}/mask", on_mask, 10)
-        node.create_subscription(
-            LabelInfo, f"{NODE_NAME}/label_info", self._on_classes, qos.LATCHED
-        )
 
-    def connect(self, timeout: float) -> bool:
+    def connect(self) -> bool:
         """Wait for the node. Returns False after Ctrl-C."""
         cameras = [self._publishers[topic.name] for topic in self._images]
 
         def ready() -> bool:
             return bool(self.class_names) and all(c.get_subscription_count() for c in cameras)
 
-        if not self.spin_until(ready, timeout) and not self._interrupted.is_set():
-            raise SegRosError(f"The node did not start listening in {timeout:.0f} s.")
-        self._refuse_other_cameras()
+        if not self.wait_until(ready, FIRST_ANSWER_WITHIN) and not self.interrupted.is_set():
+            raise SegRosError(f"The node did not start listening in {FIRST_ANSWER_WITHIN:.0f} s.")
+        self.refuse_other_cameras(KEEP_APART)
         for record in self._recording.lasting_records():
             self.publish(record)
-        self.spin_until(lambda: False, SETTLE)
-        return not self._interrupted.is_set()
+        self.wait_until(lambda: False, SETTLE)
+        return not self.interrupted.is_set()
 
     def publish(self, record: Record) -> None:
         message: Any = bytes(record.data)
@@ -86,7 +82,7 @@ class BagPublisher:
         self._publishers[record.topic.name].publish(message)
 
     def publish_shot(self, shot: Shot) -> None:
-        self._refuse_other_cameras()  # again, because discovery can take seconds
+        self.refuse_other_cameras(KEEP_APART)
         for record in filter(None, (shot.depth, shot.record)):
             self.publish(record)
 
@@ -99,27 +95,11 @@ class BagPublisher:
             start, began = self._origin
             return start + round((time.monotonic() - began) * self._rate * 1e9)
 
-        while self._rate and (ahead := recorded - running()) > 0 and not self._interrupted.is_set():
+        while self._rate and (ahead := recorded - running()) > 0 and not self.interrupted.is_set():
             self._tick(running())
             self._executor.spin_once(min(ahead / 1e9 / self._rate, CLOCK_PERIOD))
         self._tick(recorded)
         self._executor.spin_once(0)
-
-    def spin_until(self, condition: Callable[[], Any], timeout: float) -> bool:
-        deadline = time.monotonic() + timeout
-        while not condition():
-            if (left := deadline - time.monotonic()) <= 0 or self._interrupted.is_set():
-                return False
-            self._executor.spin_once(min(left, 0.05))
-        return True
-
-    def _refuse_other_cameras(self) -> None:
-        topic = self._publishers[self._recording.colour.name].topic_name
-        if self._node.count_publishers(topic) > 1:
-            raise SegRosError(
-                f"A camera already publishes on {topic}, and the bag's frames would mix with its "
-                "own. Use another ROS_DOMAIN_ID, which also keeps the bag's tf from that robot."
-            )
 
     def _tick(self, recorded: int) -> None:
         self._now = max(self._now, recorded)
@@ -128,7 +108,4 @@ class BagPublisher:
             self._clock.publish(Clock(clock=Time(nanoseconds=self._now).to_msg()))
 
     def _add(self, recorded: str, kind: type, name: str, profile: Any) -> None:
-        self._publishers[recorded] = self._node.create_publisher(kind, name, profile)
-
-    def _on_classes(self, info: LabelInfo) -> None:
-        self.class_names = [each.class_name for each in info.class_map]
+        self._publishers[recorded] = self.node.create_publisher(kind, name, profile)

@@ -1,16 +1,14 @@
 """A camera and a listener in one: sends a frame to a node, and waits for that frame's outputs."""
 
-import time
+import threading
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
-from vision_msgs.msg import LabelInfo
 
 from seg_ros.imaging.frame import Frame
 from seg_ros.imaging.intrinsics import Lens
@@ -19,11 +17,12 @@ from seg_ros.parameters import NODE_NAME
 from seg_ros.ros import qos
 from seg_ros.ros.conversions import camera_info_message, image_message
 from seg_ros.ros.outputs import PER_FRAME_TOPICS
+from seg_ros.ros.stand_in import StandIn
 
 OPTICAL_FRAME = "camera_optical_frame"
 
 
-class Client:
+class Client(StandIn):
     def __init__(
         self,
         node: Node,
@@ -32,20 +31,17 @@ class Client:
         image_type: type = Image,
         reliable: bool = True,
         prefix: str = NODE_NAME,
+        interrupted: threading.Event | None = None,
     ) -> None:
-        self.node = node
+        super().__init__(node, prefix, interrupted)
         self.latest: dict[str, Any] = {}
-        self.class_names: list[str] = []
         self.received: Counter[str] = Counter()
         self.depth: Any = None
         self._outputs = outputs
-        self._executor = SingleThreadedExecutor(context=node.context)
-        self._executor.add_node(node)
         self.camera = node.create_publisher(image_type, image_topic, qos.per_frame(reliable))
         for name in outputs:
             callback = partial(self._on_output, name)
             node.create_subscription(PER_FRAME_TOPICS[name], f"{prefix}/{name}", callback, 10)
-        node.create_subscription(LabelInfo, f"{prefix}/label_info", self._on_classes, qos.LATCHED)
 
     def add_depth(self, topic: str, lens: Lens) -> None:
         """Become an RGB-D camera whose depth is aligned to its colour."""
@@ -63,14 +59,6 @@ class Client:
     def header(self, frame_id: str = OPTICAL_FRAME) -> Header:
         return Header(stamp=self.node.get_clock().now().to_msg(), frame_id=frame_id)
 
-    def wait_until(self, condition: Callable[[], Any], timeout: float) -> bool:
-        deadline = time.monotonic() + timeout
-        while not condition():
-            if (left := deadline - time.monotonic()) <= 0:
-                return False
-            self._executor.spin_once(min(left, 0.05))
-        return True
-
     def request(self, message: Any, timeout: float, depth: Any = None) -> dict[str, Any] | None:
         """Each output for `message` by name, or None if they do not all come in time."""
 
@@ -86,6 +74,3 @@ class Client:
     def _on_output(self, name: str, message: Any) -> None:
         self.latest[name] = message
         self.received[name] += 1
-
-    def _on_classes(self, info: LabelInfo) -> None:
-        self.class_names = [each.class_name for each in info.class_map]

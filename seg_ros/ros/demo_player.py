@@ -25,6 +25,7 @@ from seg_ros.imaging.room import room_lens
 from seg_ros.imaging.scenes import room_frame, street_frame
 from seg_ros.imaging.video_files import video_writer
 from seg_ros.ros.client import OPTICAL_FRAME, Client
+from seg_ros.ros.stand_in import FIRST_ANSWER_WITHIN, RESEND_AFTER
 from seg_ros.sources.media import Source, open_source
 from seg_ros.sources.synthetic import DEMO_SIZE, scene_labelled_in, synthetic_source
 
@@ -32,8 +33,6 @@ log = logging.getLogger(__name__)
 
 DEFAULTS = {"source": "", "output": "", "frames": 0, "image_topic": "", "depth_topic": ""}
 ENDLESS_SOURCE_FRAMES = 240
-RESEND_AFTER = 1.0
-GIVE_UP_AFTER = 900.0  # long enough for a Jetson to build an engine
 
 
 def run(interrupted: threading.Event) -> int:
@@ -46,12 +45,13 @@ def run(interrupted: threading.Event) -> int:
         source = open_source(given["source"]) if given["source"] else synthetic_source(in_a_room)
         scene = f"a synthetic {'room' if in_a_room else 'drive'}, rendered as it goes"
         log.info("Playing %s.", given["source"] or scene)
-        client = Client(node, given["image_topic"], ["mask", "overlay", *["points"] * in_a_room])
+        outputs = ["mask", "overlay", *["points"] * in_a_room]
+        client = Client(node, given["image_topic"], outputs, interrupted=interrupted)
         if in_a_room:
             client.add_depth(given["depth_topic"], room_lens(DEMO_SIZE))
             _publish_camera_link(node)
         limit = given["frames"] or (ENDLESS_SOURCE_FRAMES if source.endless else None)
-        Player(client, interrupted).play(source, limit, output)
+        Player(client).play(source, limit, output)
     finally:
         node.destroy_node()
     return 0
@@ -72,14 +72,14 @@ def _free_name() -> Path:
 class Player:
     """Keeps to the source's rate, but waits for each result, so that the video has no gaps."""
 
-    def __init__(self, client: Client, interrupted: threading.Event) -> None:
-        self._client, self._interrupted = client, interrupted
+    def __init__(self, client: Client) -> None:
+        self._client = client
         self._latencies: list[float] = []
         self._agreements: list[float] = []
         self._points: list[int] = []
 
     def play(self, source: Source, limit: int | None, output: Path) -> None:
-        self._wait_for_node()
+        self._client.wait_until(lambda: self._client.class_names, FIRST_ANSWER_WITHIN)
         with ExitStack() as stack:
             write, started = None, 0.0
             for frame in itertools.islice(source.frames, limit):
@@ -96,35 +96,18 @@ class Player:
                 time.sleep(max(started + len(self._latencies) / source.rate - time.monotonic(), 0))
         if self._latencies:
             self._summarise(time.monotonic() - started, source.rate, output)
-        elif not self._interrupted.is_set():
+        elif not self._client.interrupted.is_set():
             raise SegRosError("The source gave no frame that could be read.")
-
-    def _wait_for_node(self) -> None:
-        client = self._client
-        client.wait_until(lambda: client.class_names or self._interrupted.is_set(), GIVE_UP_AFTER)
-
-    def _refuse_other_cameras(self) -> None:
-        """Before each frame, because discovery can take seconds."""
-        topic = self._client.camera.topic_name
-        if self._client.node.count_publishers(topic) > 1:
-            raise SegRosError(
-                f"A camera already publishes on {topic}, and the demo's frames would mix with "
-                "its own. Add namespace:=demo."
-            )
 
     def _label(self, frame: Frame) -> tuple[dict[str, Any], float] | None:
         """The frame's outputs and their latency, or None after Ctrl-C."""
-        self._refuse_other_cameras()
-        client, deadline = self._client, time.monotonic() + GIVE_UP_AFTER
+        client = self._client
+        client.refuse_other_cameras("Add namespace:=demo.")
         colour, depth = client.messages(frame)
         client.wait_until(client.camera.get_subscription_count, RESEND_AFTER)
         sent = time.perf_counter()
-        while not self._interrupted.is_set():
-            if outputs := client.request(colour, RESEND_AFTER, depth):
-                return outputs, time.perf_counter() - sent
-            if time.monotonic() > deadline:
-                raise SegRosError(f"The node gave no answer in {GIVE_UP_AFTER:.0f} s.")
-        return None
+        outputs = client.until_answered(lambda timeout: client.request(colour, timeout, depth))
+        return outputs and (outputs, time.perf_counter() - sent)
 
     def _note(self, frame: Frame, outputs: dict[str, Any], latency: float) -> None:
         self._latencies.append(latency)

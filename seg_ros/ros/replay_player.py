@@ -21,14 +21,13 @@ from seg_ros.imaging.pairing import stamp_of
 from seg_ros.imaging.resize import resize_nearest
 from seg_ros.ros.bag_publisher import BagPublisher
 from seg_ros.ros.replay_settings import Replay
+from seg_ros.ros.stand_in import RESEND_AFTER
 from seg_ros.sources.bags.bag import Bag, Record
 from seg_ros.sources.bags.labels import Labels
 from seg_ros.sources.bags.recording import Recording, Shot
 
 log = logging.getLogger(__name__)
 
-RESEND_AFTER = 1.0
-FIRST_ANSWER_WITHIN = 900.0  # long enough for a Jetson to build an engine
 ANSWER_WITHIN = 30.0
 LAST_ANSWER_WITHIN = 3.0
 MAX_UNANSWERED = 256
@@ -65,7 +64,7 @@ class Player:
     def play(self) -> None:
         recording, labels = self._recording, self._recording.open_labels()
         log.info("Playing %s from %s.", recording.colour.name, recording.bag.path)
-        if not self._ros.connect(FIRST_ANSWER_WITHIN):
+        if not self._ros.connect():
             return
         if labels:
             lists = {"the model": self._ros.class_names, "the labels": labels.class_names}
@@ -83,13 +82,13 @@ class Player:
         shots = (each for each in self._recording.events(False) if isinstance(each, Shot))
         if not (first := next(filter(_is_sound, shots), None)):
             raise SegRosError(f"{self._recording.colour.name} has no frame that can be decoded.")
-        deadline = time.monotonic() + FIRST_ANSWER_WITHIN
-        while not self._interrupted.is_set() and not self._answers:
+
+        def ask(timeout: float) -> bool:
             self._ros.publish_shot(first)
-            self._ros.spin_until(lambda: self._answers, RESEND_AFTER)
-            if time.monotonic() > deadline:
-                raise SegRosError(f"The node gave no answer in {FIRST_ANSWER_WITHIN:.0f} s.")
-        self._ros.spin_until(lambda: False, RESEND_AFTER / 4)  # for the answer to a resent frame
+            return self._ros.wait_until(lambda: self._answers, timeout)
+
+        self._ros.until_answered(ask)
+        self._ros.wait_until(lambda: False, RESEND_AFTER / 4)  # for the answer to a resent frame
         self._answers = 0
 
     def _play_once(self, labels: Labels | None) -> None:
@@ -108,7 +107,7 @@ class Player:
                     ros.publish(event)
             else:
                 self._send(event, recording.labels_of(event, labels) if labels else None)
-        ros.spin_until(lambda: not self._unanswered, LAST_ANSWER_WITHIN)
+        ros.wait_until(lambda: not self._unanswered, LAST_ANSWER_WITHIN)
         self._unanswered.clear()
 
     def _send(self, shot: Shot, truth: Pixels | None) -> None:
@@ -117,10 +116,10 @@ class Player:
         self._unanswered.append(_Sent(stamp_of(shot.message), time.perf_counter(), truth))
         self._sent += 1
         ros.publish_shot(shot)
-        if not self._replay.wait or ros.spin_until(lambda: not self._unanswered, RESEND_AFTER):
+        if not self._replay.wait or ros.wait_until(lambda: not self._unanswered, RESEND_AFTER):
             return
         if _is_sound(shot):
-            ros.spin_until(lambda: not self._unanswered, ANSWER_WITHIN)
+            ros.wait_until(lambda: not self._unanswered, ANSWER_WITHIN)
         else:  # the node skips it, and says why
             self._sent, self._bad = self._sent - 1, self._bad + 1
         self._unanswered.clear()

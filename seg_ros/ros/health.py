@@ -9,7 +9,7 @@ from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 from seg_ros.errors import BadFrame
-from seg_ros.imaging.frame import Frame, Size
+from seg_ros.imaging.frame import Size
 from seg_ros.ros.subscription import IMAGE_TYPES, FollowingSubscription
 
 SILENT_AFTER = 2.5
@@ -41,12 +41,11 @@ class Health:
         self.received += 1
         self._received_at = time.monotonic()
 
-    def note_labelled(self, frame: Frame, seconds: float) -> None:
+    def note_labelled(self, size: Size, seconds: float) -> None:
         self.labelled += 1
         with self._lock:
             self._latencies.append(seconds)
         if self.labelled == 1:
-            size = Size.of(frame.rgb)
             self._node.get_logger().info(f"Labelling {size} frames from {self._images.topic}.")
 
     def note_bad(self, topic: str, error: BadFrame) -> None:

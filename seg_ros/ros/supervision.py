@@ -37,7 +37,7 @@ class Supervisor:
     def take_error(self) -> str:
         """A failure that lasts, or one since the last call."""
         failure, self._unreported = self._latest if self._in_a_row else self._unreported, ""
-        return self.fatal or (failure and f"Inference failed. {failure}")
+        return failure and f"Inference failed. {failure}"
 
     def note_success(self) -> None:
         self._in_a_row = 0

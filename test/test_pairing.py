@@ -88,3 +88,10 @@ def test_queues_are_bounded():
         pairer.add(pairer.colour, message(number), 0)
         pairer.add(pairer.depth, message(number + 0.5), 0)
     assert len(pairer.colour.waiting) == len(pairer.depth.waiting) == QUEUE
+
+
+@pytest.mark.parametrize("loop", [1, 4])
+def test_colour_whose_stamps_repeat_still_goes_on_without_depth(loop):
+    pairs, problem = play(stream("colour", 30, 0, 2, stamp=lambda t: round(t * 30) % loop / 30))
+    assert len(pairs) >= 20
+    assert "No depth has arrived" in problem

@@ -38,11 +38,14 @@ class Stream:
         if self.stamps and stamp < self.stamps[-1]:  # a bag has looped, or a clock was set back
             self.jumps += 1
             self.stamps.clear()
+        since = now
         if not self.stamps or stamp == self.stamps[-1]:
+            # It takes over their wait, or a stream whose stamps repeat would never be overdue.
+            since = next((each.arrived for each in self.waiting if each.message is not None), now)
             self.waiting.clear()
         self.count, self.arrived = self.count + 1, now
         self.stamps.append(stamp)
-        self.waiting.append(_Waiting(stamp, now, message))
+        self.waiting.append(_Waiting(stamp, since, message))
         return self.waiting[-1]
 
     def period(self) -> float:

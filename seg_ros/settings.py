@@ -1,5 +1,6 @@
 """Typed settings from YAML: recipes, model cards and parameter files all come through here."""
 
+import re
 import typing
 import unicodedata
 from pathlib import Path
@@ -11,6 +12,7 @@ import yaml
 from seg_ros.errors import SegRosError, unknown_choice
 
 StructT = TypeVar("StructT", bound=msgspec.Struct)
+NOT_UTF_8 = "{} is not UTF-8 text. Save it as UTF-8."
 
 
 class _Loader(yaml.SafeLoader):
@@ -32,7 +34,9 @@ def parse_yaml(text: str | bytes, origin: str) -> Any:
     try:
         return yaml.load(text, _Loader)
     except yaml.YAMLError as error:
-        problem = " ".join(str(error).split())
+        if isinstance(error.__context__, UnicodeDecodeError):
+            raise SegRosError(NOT_UTF_8.format(origin)) from None
+        problem = " ".join(re.sub(r'in "<\w+ string>",', "at", str(error)).split())
         raise SegRosError(f"{origin} is not valid YAML: {problem}") from None
 
 
@@ -53,7 +57,7 @@ def read_lines(path: Path) -> list[tuple[int, str]]:
     except OSError as error:
         raise SegRosError(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
-        raise SegRosError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        raise SegRosError(NOT_UTF_8.format(path)) from None
     lines = enumerate(map(str.strip, text.splitlines()), start=1)
     return [(number, line) for number, line in lines if line and not line.startswith("#")]
 
@@ -96,5 +100,8 @@ def _check_names(values: dict[str, Any], kind: type[msgspec.Struct], origin: str
         if typing.get_origin(field) is typing.Literal and value not in typing.get_args(field):
             choices = [str(choice) for choice in typing.get_args(field)]
             raise SegRosError(f"{origin}: {unknown_choice(key, value, choices)}")
-        if isinstance(value, dict) and isinstance(field, msgspec.StructMeta):
-            _check_names(value, typing.cast(type[msgspec.Struct], field), origin)
+        is_list = typing.get_origin(field) is list and isinstance(value, list)
+        inner = typing.get_args(field)[0] if is_list else field
+        for each in value if is_list else [value]:
+            if isinstance(each, dict) and isinstance(inner, msgspec.StructMeta):
+                _check_names(each, typing.cast(type[msgspec.Struct], inner), origin)

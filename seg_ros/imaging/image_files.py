@@ -14,7 +14,10 @@ from seg_ros.errors import BadFrame, SegRosError
 from seg_ros.files import write_atomically
 from seg_ros.imaging.frame import MAX_PIXELS, Pixels, Size, check_frame_size
 
-IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
+IMAGE_SUFFIXES = (
+    *(".png", ".jpg", ".jpeg", ".jfif"),
+    *(".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"),
+)
 FORMATS = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP")
 MAX_PIXELS_A_BYTE = 10_000  # above what either format can reach
 
@@ -37,8 +40,12 @@ def images_by_stem(folder: Path, nested: bool = False) -> dict[str, Path]:
 
 def _visible_files(folder: Path, nested: bool) -> Iterator[Path]:
     for path in folder.iterdir():
-        if not path.name.startswith("."):
-            yield from _visible_files(path, nested) if nested and path.is_dir() else [path]
+        if path.name.startswith("."):
+            continue
+        if not path.is_dir():
+            yield path
+        elif nested:
+            yield from _visible_files(path, nested)
 
 
 def natural_key(path: Path) -> list[str | int]:

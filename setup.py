@@ -3,7 +3,10 @@ from pathlib import Path
 
 from setuptools import find_packages, setup
 
-lines = Path(__file__).with_name("requirements.txt").read_text().splitlines()
+# With --symlink-install, colcon runs a link to this file.
+lines = Path(__file__).resolve().with_name("requirements.txt").read_text().splitlines()
+# A robot and `./run` get OpenVINO. With it, a plain install would not fit in 500 MB.
+fast = [line for line in lines if line.startswith("openvino")]
 
 setup(
     name="seg_ros",
@@ -26,11 +29,13 @@ setup(
     install_requires=[
         "numpy>=1.21",
         "opencv-python-headless>=4.5",
-        *(line for line in lines if not line.startswith("#")),
+        *(line for line in lines if not line.startswith("#") and line not in fast),
     ],
     extras_require={
         "cluster": ["cryptography", "distributed"],
+        "fast": fast,
         "train": [
+            *fast,
             "torch>=2.9",
             "onnxscript",
             "safetensors",

@@ -1,13 +1,7 @@
-"""The node's parameters, declared once. Checks, launch arguments and the docs derive from this.
+"""The node's parameters, declared once. Checks, launch arguments and the docs derive from this."""
 
-It knows no ROS, because the command line reads the same parameter files.
-"""
-
-import difflib
 import math
 import re
-from collections.abc import Iterator
-from pathlib import Path
 from typing import Annotated, Any, Literal, get_type_hints
 
 import msgspec
@@ -17,7 +11,7 @@ from seg_ros.errors import SegRosError
 from seg_ros.files import fingerprint
 from seg_ros.models.folder import DEFAULT_MODEL, open_model, shipped_models
 from seg_ros.runtime.choices import BackendChoice, PrecisionChoice
-from seg_ros.settings import convert, read_mapping
+from seg_ros.settings import convert
 
 NODE_NAME = "segmentation"
 ROS_OWN = re.compile(r"use_sim_time|start_type_description_service|qos_overrides\..*")
@@ -54,16 +48,29 @@ class Parameters(CameraParameters, frozen=True, kw_only=True):
         PrecisionChoice, _doc("`auto` is the fastest that costs at most 0.5 mIoU.")
     ] = "auto"
     input_size: Annotated[
-        str, _doc("The network's WIDTHxHEIGHT. `auto` keeps the frame's aspect ratio.")
+        str,
+        _doc(
+            "The network's WIDTHxHEIGHT, each side from 16 to 4096, rounded to the multiple that "
+            "it needs. `auto` keeps the frame's aspect ratio, at the pixel count that the model "
+            "was trained on."
+        ),
     ] = "auto"
     threads: Annotated[int, _doc("The most CPU threads for the network. 0 is all.", ge=0)] = 0
     class_groups: Annotated[
         list[str], _doc("Rules that merge, rename or drop classes, like `drivable=road+pavement`.")
     ] = []
-    overlay_alpha: Annotated[float, _doc("How strong the class colours are.", ge=0, le=1)] = 0.5
+    overlay_alpha: Annotated[
+        float, _doc("0 is only the frame, and 1 only the class colours.", ge=0, le=1)
+    ] = 0.5
     jpeg_quality: Annotated[int, _doc("The quality of `~/overlay/compressed`.", ge=1, le=100)] = 85
     min_confidence: Annotated[
-        float, _doc("A pixel whose top probability is lower is 255, unlabelled.", ge=0, le=1)
+        float,
+        _doc(
+            "A pixel whose top probability is lower is 255, unlabelled. `~/obstacles` ignores "
+            "this, so that doubt hides no obstacle.",
+            ge=0,
+            le=1,
+        ),
     ] = 0.0
     max_rate: Annotated[
         float, _doc("The most frames a second to label from each camera. 0 is no limit.", ge=0)
@@ -78,16 +85,28 @@ class Parameters(CameraParameters, frozen=True, kw_only=True):
         float, _doc("The most that colour and depth stamps may differ, in seconds.", ge=0, le=1)
     ] = 0.05
     min_range: Annotated[float, _doc("Clouds start this many metres from the camera.", ge=0)] = 0.0
-    max_range: Annotated[float, _doc("Clouds end this many metres from it.", gt=0)] = math.inf
+    max_range: Annotated[float, _doc("Clouds end this many metres from the camera.", gt=0)] = (
+        math.inf
+    )
     height_frame: Annotated[str, _doc("The tf frame whose z axis gives a point's height.")] = ""
     min_height: Annotated[float, _doc("Clouds start at this height, in metres.")] = -math.inf
-    max_height: Annotated[float, _doc("Clouds end at this height.")] = math.inf
+    max_height: Annotated[float, _doc("Clouds end at this height, in metres.")] = math.inf
     obstacle_classes: Annotated[
-        list[str], _doc("What `~/obstacles` holds. Empty means all but ground, ceiling and sky.")
+        list[str],
+        _doc(
+            "The classes in `~/obstacles`. Empty means all but `floor`, `floor mat`, `ceiling`, "
+            "`road`, `pavement` and `sky`, and groups of only those."
+        ),
     ] = []
-    autostart: Annotated[bool, _doc("With false, wait for a lifecycle manager.")] = True
+    autostart: Annotated[
+        bool,
+        _doc(
+            "With `false`, the node waits for a lifecycle manager. It forms no bond, so Nav2's "
+            "needs `bond_timeout: 0.0`."
+        ),
+    ] = True
     cameras: Annotated[
-        list[str], _doc("Names for several cameras. Each has its own `NAME.image_topic` and so on.")
+        list[str], _doc("Names for several cameras, which share the model and take turns.")
     ] = []
 
     def __post_init__(self) -> None:
@@ -140,63 +159,3 @@ def check_parameters(
         cameras[name] = convert(given, CameraParameters, f"{origin}, camera {name}")
     parameters = convert(own, Parameters, origin)
     return parameters, cameras or {"": parameters}
-
-
-def meant_for_this_node(name: str) -> bool:
-    """Whether a name in a section that other nodes share is ours, even if misspelt."""
-    if "." in name:
-        return name.partition(".")[2] in CameraParameters.__struct_fields__
-    known = Parameters.__struct_fields__
-    return bool(ROS_OWN.fullmatch(name) or difflib.get_close_matches(name, known, 1, 0.88))
-
-
-def read_parameter_file(path: Path, namespace: str | None = None) -> dict[str, Any]:
-    """What a ROS parameter file sets for the node in `namespace`, or for None in any namespace."""
-    sections = dict(_sections(read_mapping(path), ""))
-    ours = sorted((key for key in sections if _names_the_node(key, namespace)), key=_specificity)
-    values: dict[str, Any] = {}
-    for key in ours:
-        shared = key.endswith("*") and len(sections) > 1
-        for name, value in _flat(sections[key], ""):
-            if not shared or meant_for_this_node(name):
-                values[name] = value
-    # Another node's file may well set use_sim_time for everyone. That does not make it ours.
-    named = any(key.endswith(NODE_NAME) for key in ours)
-    if not named and len(ours) < max(len(sections), 1) and all(map(ROS_OWN.fullmatch, values)):
-        raise SegRosError(
-            f"{path} has no section for the node. It needs '{NODE_NAME}:' or '/**:', with "
-            f"'ros__parameters:' under it. It has sections for: {', '.join(sections) or 'no node'}."
-        )
-    if namespace is None and len({key for key in ours if "*" not in key and "/" in key}) > 1:
-        raise SegRosError(f"{path} has sections for several such nodes: {', '.join(ours)}.")
-    return values
-
-
-def _specificity(section: str) -> tuple[bool, ...]:
-    """Wildcards come first and the node's full name last, so that the last one wins."""
-    return section.endswith(NODE_NAME), section != NODE_NAME, "*" not in section
-
-
-def _sections(tree: dict[Any, Any], prefix: str) -> Iterator[tuple[str, dict[Any, Any]]]:
-    for key, value in tree.items():
-        if key == "ros__parameters" and prefix and isinstance(value, dict | None):
-            yield prefix.strip("/"), value or {}
-        elif isinstance(value, dict):
-            yield from _sections(value, f"{prefix}/{str(key).strip('/')}")
-
-
-def _flat(tree: dict[Any, Any], prefix: str) -> Iterator[tuple[str, Any]]:
-    for key, value in tree.items():
-        if isinstance(value, dict):
-            yield from _flat(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value
-
-
-def _names_the_node(section: str, namespace: str | None) -> bool:
-    """ROS's wildcards, except that the bare node name holds in every namespace."""
-    if namespace is None or section == NODE_NAME:
-        return section.rpartition("/")[2] in (NODE_NAME, "*", "**")
-    parts = {"**": r"(/\w+)*", "*": r"/\w+"}
-    pattern = "".join(parts.get(part, f"/{re.escape(part)}") for part in section.split("/"))
-    return bool(re.fullmatch(pattern, "/" + f"{namespace.strip('/')}/{NODE_NAME}".lstrip("/")))

@@ -95,8 +95,6 @@ def evaluate(
         tallies, failed = evaluate_bags(
             evaluation, bags, Workers.choose(workers, cluster, len(bags))
         )
-        if not tallies:
-            raise SegRosError("\n".join(f"{name} failed. {why}" for name, why in failed.items()))
     data = {"dataset": dataset, "split": split} if dataset else {"bags": list(map(str, bags))}
     summary = summarise(tallies)
     summary.update(data, failed=failed)

@@ -7,6 +7,7 @@ from typer import Option
 
 from seg_ros.errors import SegRosError
 from seg_ros.runtime.choices import BACKEND_CHOICES, PRECISION_CHOICES
+from seg_ros.sources import registry
 
 if TYPE_CHECKING:
     from seg_ros.parameters import Parameters
@@ -27,7 +28,7 @@ ClassGroups = Annotated[
     str | None, Option(help="Rules with commas between, like 'drivable=road+pavement,obstacle=*'.")
 ]
 Split = Annotated[str, Option(help="train, val or test.")]
-DATASETS = "camvid, nyuv2, sunrgbd, cityscapes, pascal_context or folder."
+DATASETS = f"One of {', '.join(registry.DATASETS)}."
 
 ImageTopic = Annotated[str, Option(help="A bag's camera, if it has several.")]
 DepthTopic = Annotated[str, Option(help="A bag's depth images, if it has several.")]
@@ -40,7 +41,8 @@ Cluster = Annotated[str | None, Option(help="Or the address of a Dask scheduler.
 
 def settings(params_file: Path | None, **options: str | None) -> "Parameters":
     """The node's parameters, with the options that were given over those of the file."""
-    from seg_ros.parameters import check_parameters, read_parameter_file
+    from seg_ros.parameter_files import read_parameter_file
+    from seg_ros.parameters import check_parameters
 
     values = read_parameter_file(params_file) if params_file else {}
     values |= {name: value for name, value in options.items() if value is not None}

@@ -77,9 +77,7 @@ def predict(
     if len(bags) > 1 or (bags and cluster):
         if output.suffix.lower() in suggested:
             raise SegRosError(f"For {len(bags)} bags, give a folder as the output, and --format.")
-        failed = label_bags(labelling, bags, output, Workers.choose(workers, cluster, len(bags)))
-        if failed:
-            raise SegRosError("\n".join(f"{name} failed. {why}" for name, why in failed.items()))
+        label_bags(labelling, bags, output, Workers.choose(workers, cluster, len(bags)))
         return
     if format == "video" and (not output.suffix or output.is_dir()):
         output = output / "overlay.mp4"

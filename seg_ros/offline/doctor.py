@@ -16,8 +16,10 @@ import numpy as np
 
 import seg_ros
 from seg_ros.errors import BackendUnavailable
-from seg_ros.runtime.cpu import fast_precisions
-from seg_ros.runtime.selection import BACKENDS, has_nvidia_gpu, problem_with
+from seg_ros.parallel import usable_cores
+from seg_ros.runtime.choices import BACKENDS
+from seg_ros.runtime.cpu import WITHOUT_OPENVINO, fast_precisions, has_openvino
+from seg_ros.runtime.selection import has_nvidia_gpu, problem_with
 from seg_ros.runtime.tensorrt.backend import open_libraries
 
 Line = tuple[str, str]
@@ -30,7 +32,7 @@ def describe_machine() -> Iterator[Line]:
     yield "seg_ros", seg_ros.__version__
     yield "system", f"{platform.system()} {platform.release()} on {platform.machine()}"
     yield "Python", f"{platform.python_version()}, NumPy {np.__version__}, OpenCV {cv2.__version__}"
-    yield "CPU", f"{cpu[1] if cpu else 'unknown'}; {len(os.sched_getaffinity(0))} cores; {fast}"
+    yield "CPU", f"{cpu[1] if cpu else 'unknown'}; {usable_cores()} cores; {fast}"
     if release := _read("/etc/nv_tegra_release"):
         yield "Jetson", f"{_read('/proc/device-tree/model')}; {release.splitlines()[0]}"
         yield "power mode", _ask("nvpmodel", "-q") or "unknown"
@@ -68,6 +70,8 @@ def describe_backends() -> Iterator[Line]:
             no_cuda = problem_with(name, need_cuda=True)
             state = "usable, on the GPU" if not no_cuda else "usable, on the CPU only"
             state += f": {no_cuda}" if no_cuda and has_nvidia_gpu() else ""
+        if name == "cpu" and not problem and not has_openvino():
+            state += f". {WITHOUT_OPENVINO}"
         yield f"{name} backend", state
 
 

@@ -20,7 +20,7 @@ from seg_ros.offline.evaluating import Evaluation
 from seg_ros.offline.labelling import Labelled, Labelling
 from seg_ros.offline.workers import Job, Workers
 from seg_ros.parameters import Parameters
-from seg_ros.runtime.cpu import fast_precisions
+from seg_ros.runtime.cpu import fast_precisions, has_openvino
 from seg_ros.runtime.selection import has_nvidia_gpu
 from seg_ros.sources.bags.finding import bag_name
 from seg_ros.sources.bags.recording import Selection
@@ -55,12 +55,12 @@ def evaluate_bags(
             write_atomically(saved[bag], outcome)
         console.print(f"{bag}: {'failed' if str(bag) in failures else 'scored'}.")
     tallies = [Tally.decode(path.read_bytes()) for path in saved.values() if path.exists()]
+    if not tallies:
+        raise _all_in_one(failures)
     return tallies, failures
 
 
-def label_bags(
-    labelling: Labelling, bags: Sequence[Path], folder: Path, workers: Workers
-) -> Failures:
+def label_bags(labelling: Labelling, bags: Sequence[Path], folder: Path, workers: Workers) -> None:
     """Each bag's output has its name, and appears in `folder` only when it is complete."""
     outputs = {bag: folder / (bag_name(bag) + OUTPUT_SUFFIXES[labelling.format]) for bag in bags}
     if len(set(outputs.values())) < len(bags):
@@ -102,7 +102,12 @@ def label_bags(
             write_atomically(marks[bag], digests[bag].encode())
             shutil.rmtree(staged[bag].parent)
             print(msgspec.json.decode(outcome, type=Labelled).describe(outputs[bag]))
-    return failures
+    if failures:
+        raise _all_in_one(failures)
+
+
+def _all_in_one(failures: Failures) -> SegRosError:
+    return SegRosError("\n".join(f"{bag} failed. {why}" for bag, why in failures.items()))
 
 
 def _score(evaluation: Evaluation, bag: Path) -> bytes:
@@ -148,7 +153,7 @@ def _describe(models: Sequence[Parameters], chosen: Selection) -> list[Any]:
         [(each, each.model_fingerprint()) for each in models],
         chosen,
         [fingerprint(path) for path in (*files, *code) if path.exists()],
-        (fast_precisions(), has_nvidia_gpu()),
+        (fast_precisions(), has_openvino(), has_nvidia_gpu()),
     ]
 
 

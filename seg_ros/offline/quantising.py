@@ -17,11 +17,12 @@ from seg_ros.graph.contract import LOGITS, Tensors
 from seg_ros.graph.int8 import Ranges, calibrate, with_int8
 from seg_ros.graph.reference import reference_session
 from seg_ros.graph.storage import load_graph
+from seg_ros.imaging.counting import count_values
 from seg_ros.imaging.frame import UNLABELLED, Frame, Pixels, Size
 from seg_ros.imaging.resize import resized
 from seg_ros.models.card import MAX_MIOU_LOSS, MIN_AGREEMENT, Precision
 from seg_ros.models.folder import CARD_FILE, INT8_FILE, MODEL_FILES, ModelFolder, new_model_folder
-from seg_ros.runtime.cpu import CpuBackend, fast_precisions
+from seg_ros.runtime.cpu import CpuBackend, preferred_precisions
 from seg_ros.runtime.segmenter import Segmenter, network_inputs, suitable_size
 from seg_ros.settings import to_yaml
 
@@ -46,7 +47,7 @@ def quantise(model: ModelFolder, frames: Iterator[Frame], output: Path, overwrit
         if not (ranges := calibrate(graph, samples)):
             raise SegRosError(f"{model.name} has no convolution that INT8 would speed up.")
         judge = _Judge(ModelFolder(path, model.card), kept[1::2])
-        for precision in (each for each in fast_precisions() if each != "int8"):
+        for precision in (each for each in preferred_precisions(model) if each != "int8"):
             judge.measure(precision)
         if not judge.try_int8(ranges):
             worst_first = _most_harmful_first(graph, ranges, samples[:RANKING_FRAMES])
@@ -107,7 +108,7 @@ class _Judge:
 
 
 def _without_rare_classes(masks: list[Pixels]) -> list[Pixels]:
-    counts = np.sum([np.bincount(mask.ravel(), minlength=256) for mask in masks], 0)
+    counts = np.sum([count_values(mask) for mask in masks], 0)
     table = np.where(counts < SMALLEST_CLASS * counts.sum(), UNLABELLED, np.arange(256))
     return [table.astype(np.uint8)[mask] for mask in masks]
 

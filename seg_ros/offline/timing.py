@@ -13,10 +13,10 @@ from seg_ros.graph.storage import load_graph
 from seg_ros.imaging.frame import Frame, Pixels, Size
 from seg_ros.imaging.upsampling import reference_upsample
 from seg_ros.parameters import Parameters
-from seg_ros.runtime.choices import PRECISION_CHOICES
+from seg_ros.runtime.choices import BACKENDS, PRECISION_CHOICES
 from seg_ros.runtime.segmentation import Segmentation
 from seg_ros.runtime.segmenter import Segmenter, network_inputs
-from seg_ros.runtime.selection import BACKENDS, problem_with
+from seg_ros.runtime.selection import problem_with
 
 STAGES = ("prepare", "engine", "labels", "confidence", "overlay")
 COLUMNS = (*STAGES, "total", "99th", "agreement")

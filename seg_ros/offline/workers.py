@@ -1,7 +1,6 @@
 """Running one job for each bag: here, in local processes, or on a Dask cluster."""
 
 import logging
-import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from typing import Any
 from seg_ros.console import console
 from seg_ros.errors import SegRosError
 from seg_ros.memory import keep_freed_memory
+from seg_ros.parallel import usable_cores
 
 Job = Callable[[], bytes]
 Outcome = bytes | SegRosError
@@ -33,13 +33,13 @@ class Workers:
             raise SegRosError(
                 "Workers need the 'cluster' extra: in a clone, pip install '.[cluster]'."
             )
-        usual = min(_cores() // CORES_FOR_A_WORKER, MAX_DEFAULT_WORKERS) if has_dask else 1
+        usual = min(usable_cores() // CORES_FOR_A_WORKER, MAX_DEFAULT_WORKERS) if has_dask else 1
         return cls(max(min(asked or usual, jobs), 1), address or "")
 
     @property
     def threads_each(self) -> int:
         """0 means all that the worker's machine has."""
-        return max(_cores() // self.count, 1) if self.count > 1 and not self.address else 0
+        return max(usable_cores() // self.count, 1) if self.count > 1 and not self.address else 0
 
     def run(self, jobs: dict[Path, Job]) -> Iterator[tuple[Path, Outcome]]:
         """As they finish. A job whose worker dies is given to another."""
@@ -88,10 +88,6 @@ class Workers:
             silence_logs=logging.CRITICAL,
         )
         return stack.enter_context(Client(stack.enter_context(cluster)))
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0))
 
 
 def _attempt(job: Job, quiet: bool) -> Outcome:

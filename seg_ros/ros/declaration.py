@@ -8,6 +8,7 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 
 from seg_ros.errors import SegRosError
+from seg_ros.parameter_files import meant_for_this_node
 from seg_ros.parameters import (
     FIXED_AT_START,
     ROS_OWN,
@@ -15,7 +16,6 @@ from seg_ros.parameters import (
     Parameters,
     check_parameters,
     descriptions,
-    meant_for_this_node,
 )
 
 

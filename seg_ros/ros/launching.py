@@ -21,13 +21,8 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from seg_ros.errors import SegRosError, check_choice
-from seg_ros.parameters import (
-    NODE_NAME,
-    Parameters,
-    check_parameters,
-    descriptions,
-    read_parameter_file,
-)
+from seg_ros.parameter_files import read_parameter_file
+from seg_ros.parameters import NODE_NAME, Parameters, check_parameters, descriptions
 from seg_ros.ros.process import BAD_SETTINGS
 from seg_ros.ros.transport import config_file
 from seg_ros.settings import parse_yaml

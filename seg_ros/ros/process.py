@@ -5,6 +5,7 @@ import logging
 import signal
 import sys
 import threading
+from importlib.util import find_spec
 from typing import Any
 
 from seg_ros.errors import SegRosError
@@ -31,6 +32,8 @@ def replay_player() -> None:
 def _run(name: str, module: str) -> None:
     """The imports wait until Ctrl-C is handled, because they take most of the start-up."""
     interrupted = _event_for_ctrl_c()
+    if not find_spec("rclpy"):
+        sys.exit("This needs ROS 2. Source its setup.bash, or use ./run in a clone.")
     import rclpy.logging
     from rclpy.signals import SignalHandlerOptions
 

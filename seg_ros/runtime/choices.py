@@ -1,9 +1,17 @@
 """The names that users choose a backend and a precision by. Cheap to import."""
 
-from typing import Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
-BackendChoice = Literal["auto", "tensorrt", "torch", "cpu"]
+BACKENDS = {
+    "tensorrt": "seg_ros.runtime.tensorrt.backend:TensorRtBackend",
+    "torch": "seg_ros.runtime.eager:TorchBackend",
+    "cpu": "seg_ros.runtime.cpu:CpuBackend",
+}
+BACKEND_CHOICES = ("auto", *BACKENDS)
+if TYPE_CHECKING:
+    BackendChoice = str
+else:
+    BackendChoice = Literal[BACKEND_CHOICES]
+
 PrecisionChoice = Literal["auto", "fp32", "fp16", "bf16", "int8"]
-
-BACKEND_CHOICES: tuple[str, ...] = get_args(BackendChoice)
 PRECISION_CHOICES: tuple[str, ...] = get_args(PrecisionChoice)

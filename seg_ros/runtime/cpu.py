@@ -1,11 +1,12 @@
-"""The `cpu` backend: OpenVINO, on x86-64 and aarch64."""
+"""The `cpu` backend: OpenVINO, or ONNX Runtime without it. Both run on x86-64 and aarch64."""
 
 import hashlib
-import os
+import logging
 import re
 import sys
 from collections import deque
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +22,17 @@ from seg_ros.imaging.frame import Size
 from seg_ros.models.card import Precision
 from seg_ros.models.folder import ModelFolder
 from seg_ros.models.grouping import Grouping
+from seg_ros.parallel import usable_cores
 from seg_ros.runtime import cpu_rewrites
-from seg_ros.runtime.backend import Effort, Shapes, choose_precision
+from seg_ros.runtime.backend import Effort, Engine, Shapes, choose_precision
 from seg_ros.runtime.cache import CachedPlan
-from seg_ros.telemetry import import_openvino
+from seg_ros.runtime.cpu_portable import PortableEngine
+from seg_ros.telemetry import import_onnxruntime, import_openvino
 
+log = logging.getLogger(__name__)
+
+GET_OPENVINO = "in a clone, pip install '.[fast]'."
+WITHOUT_OPENVINO = f"Running on ONNX Runtime. OpenVINO is faster: {GET_OPENVINO}"
 MAX_STREAMS = 4
 MAX_CACHE_BYTES = 256 << 20
 OPENVINO_TYPES = {"fp32": "f32", "fp16": "f16", "bf16": "bf16"}
@@ -42,6 +49,10 @@ def _cpu_features() -> set[str]:
     return set(" ".join(re.findall(r"^(?:flags|Features)\s*:(.*)", text, re.MULTILINE)).split())
 
 
+def has_openvino() -> bool:
+    return find_spec("openvino") is not None
+
+
 def fast_precisions() -> list[Precision]:
     """The reduced precisions that this CPU has instructions for, fastest first."""
     features = _cpu_features()
@@ -49,12 +60,14 @@ def fast_precisions() -> list[Precision]:
 
 
 def usable_precisions(model: ModelFolder) -> list[Precision]:
-    usable: list[Precision] = ["fp32", *(each for each in fast_precisions() if each != "int8")]
+    usable: list[Precision] = ["fp32", *(p for p in preferred_precisions(model) if p != "int8")]
     return [*usable, "int8"] if model.has_int8 else usable
 
 
 def preferred_precisions(model: ModelFolder) -> list[Precision]:
     """The reduced precisions that are both fast here and possible for `model`, fastest first."""
+    if not has_openvino():
+        return []  # on ONNX Runtime, our INT8 graphs are slower than FP32
     return [each for each in fast_precisions() if each != "int8" or model.has_int8]
 
 
@@ -65,12 +78,14 @@ class CpuBackend:
     @staticmethod
     def check() -> None:
         try:
-            import_openvino()
+            import_openvino() if has_openvino() else import_onnxruntime()
         except ImportError as error:
-            raise BackendUnavailable(f"{error}; install it with 'pip install openvino'") from None
+            raise BackendUnavailable(f"{error}; install requirements.txt again") from None
 
     def __init__(self, model: ModelFolder, precision: str, effort: Effort = Effort()) -> None:
         usable, preferred = usable_precisions(model), preferred_precisions(model)
+        if precision in ("bf16", "fp16") and not has_openvino():
+            raise BackendUnavailable(f"{precision} needs OpenVINO: {GET_OPENVINO}")
         self.precision = choose_precision(precision, self.name, model, usable, preferred)
         self._graph = load_graph(model)
         floats = self.precision
@@ -80,8 +95,12 @@ class CpuBackend:
             self._graph = with_int8(self._graph, model.int8_ranges(), bits)
             floats = "bf16" if "bf16" in preferred and model.card.keeps_accuracy("bf16") else "fp32"
         # Several frames on a thread each waste less than one frame on all of them.
-        cores = min(effort.threads or sys.maxsize, len(os.sched_getaffinity(0)))
+        cores = min(effort.threads or sys.maxsize, usable_cores())
         self.streams = min(cores, MAX_STREAMS) if effort.throughput else 1
+        self._core: Any = import_openvino().Core() if has_openvino() else None
+        if self._core is None:
+            log.info(WITHOUT_OPENVINO)
+        self._threads = cores // self.streams
         self._config: dict[str, Any] = {
             "PERFORMANCE_HINT": "LATENCY",
             "INFERENCE_PRECISION_HINT": OPENVINO_TYPES[floats],
@@ -90,10 +109,11 @@ class CpuBackend:
             self._config |= {"INFERENCE_NUM_THREADS": cores, "NUM_STREAMS": str(self.streams)}
             # Pinned threads of two processes may all be given the same cores.
             self._config |= {"ENABLE_CPU_PINNING": False, "ENABLE_HYPER_THREADING": True}
-        self._core = import_openvino().Core()
 
-    def engine(self, shapes: Shapes, grouping: Grouping) -> "CpuEngine":
+    def engine(self, shapes: Shapes, grouping: Grouping) -> Engine:
         """Compiled once and cached. A cache that cannot be used only costs that time again."""
+        if self._core is None:
+            return PortableEngine(at_size(self._graph, shapes.network), self._threads)
         cached = CachedPlan(self._identity() | {"size": shapes.network}, "cpu")
         with suppress(OSError, RuntimeError):
             if plan := cached.read():

@@ -3,23 +3,16 @@
 import logging
 from importlib.util import find_spec
 from pathlib import Path
+from pkgutil import resolve_name
 
 from seg_ros.errors import BackendUnavailable, check_choice
 from seg_ros.models.card import IMPORTED
 from seg_ros.models.folder import ModelFolder
 from seg_ros.runtime.backend import Backend, Effort
-from seg_ros.runtime.choices import BACKEND_CHOICES, PRECISION_CHOICES
-from seg_ros.runtime.cpu import CpuBackend
-from seg_ros.runtime.eager import TorchBackend
-from seg_ros.runtime.tensorrt.backend import TensorRtBackend
+from seg_ros.runtime.choices import BACKEND_CHOICES, BACKENDS, PRECISION_CHOICES
 
 log = logging.getLogger(__name__)
 
-BACKENDS: dict[str, type[TensorRtBackend | TorchBackend | CpuBackend]] = {
-    "tensorrt": TensorRtBackend,
-    "torch": TorchBackend,
-    "cpu": CpuBackend,
-}
 NVIDIA_DEVICES = ("/dev/nvidiactl", "/dev/nvgpu", "/dev/nvhost-gpu", "/usr/lib/wsl/lib/libcuda.so")
 
 
@@ -48,12 +41,12 @@ def open_backend(model: ModelFolder, name: str, precision: str, effort: Effort) 
             f"The {name} backend cannot run here: {problem}. "
             f"Valid choices on this machine: {', '.join(['auto', *others]) if others else 'none'}."
         )
-    return BACKENDS[name](model, precision, effort)
+    return resolve_name(BACKENDS[name])(model, precision, effort)
 
 
 def problem_with(name: str, **needs: bool) -> str | None:
     try:
-        BACKENDS[name].check(**needs)
+        resolve_name(BACKENDS[name]).check(**needs)
     except BackendUnavailable as error:
         return str(error)
     return None

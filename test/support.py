@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -48,3 +49,9 @@ def train(recipe, root, output, *settings):
     with join_processes() as processes:
         loaded = load_recipe(recipe, [*TINY, *settings])
         return training.train(loaded, Path(root), Path(output), "", False, processes)
+
+
+def copy_sources(target):
+    """The working tree as a clone has it, with the changes that are not committed yet."""
+    made = ("*.egg-info", "__pycache__", "build", "dist", "install", "log", "*.mp4")
+    return shutil.copytree(ROOT, target, ignore=shutil.ignore_patterns(".*", *made))

@@ -1,8 +1,10 @@
+import parameter_reference
 import pytest
 from support import ROOT
 
 from seg_ros.errors import SegRosError
-from seg_ros.parameters import Parameters, check_parameters, descriptions, read_parameter_file
+from seg_ros.parameter_files import read_parameter_file
+from seg_ros.parameters import Parameters, check_parameters, descriptions
 
 
 def section(name, line="overlay_alpha: 0.25"):
@@ -18,7 +20,7 @@ def read(tmp_path):
     return read
 
 
-def test_the_shipped_files_and_the_manual_have_every_parameter():
+def test_the_shipped_files_have_every_parameter():
     values = read_parameter_file(ROOT / "config" / "realtime.yaml", "robot")
     assert check_parameters(values)[0] == Parameters()
     commented = "".join(
@@ -26,7 +28,12 @@ def test_the_shipped_files_and_the_manual_have_every_parameter():
     )
     for name in descriptions():
         assert f" {name}:" in commented
-        assert f"| `{name}` |" in (ROOT / "docs" / "node.md").read_text()
+
+
+def test_the_manual_s_parameter_reference_is_current():
+    page = parameter_reference.PAGE.read_text("utf-8")
+    assert "| `overlay_alpha` | `0.5` | 0 to 1 | yes |" in page
+    assert page == parameter_reference.updated(page), "./run python tools/parameter_reference.py"
 
 
 @pytest.mark.parametrize(

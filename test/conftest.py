@@ -11,7 +11,7 @@ from support import SMALL_PRESETS, train
 from seg_ros import Segmenter
 from seg_ros.imaging.frame import Size
 from seg_ros.imaging.image_files import write_image
-from seg_ros.imaging.scenes import room_frame
+from seg_ros.imaging.scenes import room_frame, street_frame
 from seg_ros.imaging.street import Street
 from seg_ros.models.folder import open_model
 from seg_ros.sources.bags.from_dataset import write_dataset
@@ -99,3 +99,16 @@ def small_camvid(tmp_path):
             write_image(tmp_path / "CamVid" / split / f"{number}.png", rgb)
             write_image(tmp_path / "CamVid" / f"{split}annot" / f"{number}.png", labels)
     return tmp_path / "CamVid"
+
+
+@pytest.fixture(scope="session")
+def few_frames(tmp_path_factory):
+    """Four frames in CamVid's layout: real ones if there are any, and otherwise rendered."""
+    root = tmp_path_factory.mktemp("few frames")
+    frames = (street_frame(seed, 1, Size(480, 360)) for seed in range(4))
+    if folder := os.environ.get("SEG_ROS_DATA"):
+        frames = open_dataset("camvid", Path(folder) / "camvid", "test").spread(4)
+    for number, frame in enumerate(frames):
+        write_image(root / "test" / f"{number}.png", frame.rgb)
+        write_image(root / "testannot" / f"{number}.png", frame.true_labels)
+    return root

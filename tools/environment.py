@@ -70,7 +70,7 @@ def once(name: str, key: list[str | Path], action: Callable[[], None]) -> None:
         stamp.write_text(digest)
 
 
-def uv(*arguments: str | Path) -> None:
+def uv_program() -> str:
     def fetch() -> None:
         shutil.rmtree(HOME / "uv", ignore_errors=True)
         if ask(sys.executable, "import pip") is not None:
@@ -85,18 +85,26 @@ def uv(*arguments: str | Path) -> None:
     if not (program := shutil.which("uv")):
         once("uv", [UV], fetch)
         program = str(HOME / "uv" / "bin" / "uv")
-    call(program, *arguments)
+    return program
+
+
+def uv(*arguments: str | Path) -> None:
+    call(uv_program(), *arguments)
+
+
+def find_python(version: str) -> str | None:
+    """On the PATH, or among pyenv's."""
+    pyenv = glob.escape(os.environ.get("PYENV_ROOT") or str(Path.home() / ".pyenv"))
+    on_path = [f"{each}/python{version}" for each in os.get_exec_path() if str(HOME) not in each]
+    code = f"import sys; assert sys.version.startswith('{version}.'); print(sys.executable)"
+    candidates = (*on_path, *glob.glob(f"{pyenv}/versions/{version}*/bin/python"))
+    return next(filter(None, (ask(candidate, code) for candidate in candidates)), None)
 
 
 def python_3_12() -> str:
     """The bundled ROS 2 is built for exactly this version."""
-    pyenv = glob.escape(os.environ.get("PYENV_ROOT") or str(Path.home() / ".pyenv"))
-    on_path = [f"{folder}/python3.12" for folder in os.get_exec_path() if str(HOME) not in folder]
-    for candidate in (*on_path, *glob.glob(f"{pyenv}/versions/3.12*/bin/python")):
-        if found := ask(
-            candidate, "import sys; assert sys.version_info[1] == 12; print(sys.executable)"
-        ):
-            return found
+    if found := find_python("3.12"):
+        return found
     say("fetching Python 3.12")
     target = HOME / "python"
     shutil.rmtree(target, ignore_errors=True)

@@ -1,11 +1,20 @@
 """colcon, and where DDS traffic can go, on both distributions."""
 
+import os
+import re
 import shutil
+import signal
 import subprocess
 import sys
+import time
 
 import pytest
-from support import ROOT, run
+from ros_support import PATIENCE
+from support import ROOT, copy_sources, run
+
+from seg_ros.models.folder import open_model, shipped_models
+from seg_ros.sources.bags.from_dataset import write_dataset
+from seg_ros.sources.registry import open_dataset
 
 pytestmark = pytest.mark.parametrize("distro", ["jazzy", "humble"])
 
@@ -23,21 +32,91 @@ ip route add default dev card
 echo "packets $(awk '$1 == "card:" {print $11}' /proc/net/dev)"
 """
 
+ROBOT = """<launch>
+  <arg name="params_file" default="nav2.yaml"/>
+  <let name="ours" value="$(find-pkg-share seg_ros)"/>
+  {}
+  <log message="The parent's file is $(var params_file), and ours are in $(var ours)."/>
+</launch>"""
+INCLUDE = '<group><include file="$(var ours)/launch/{}.launch.py">{}</include></group>'
+COMMANDS = """
+set -e
+python -c 'import seg_ros; print("from", seg_ros.__file__)'
+python3 -m seg_ros models
+ros2 run seg_ros seg_ros predict "$1" -o out
+ros2 launch demo.launch.xml
+"""
+
+
+def write_robot(path, **files):
+    includes = (
+        INCLUDE.format(name, "".join(f'<arg name="{k}" value="{v}"/>' for k, v in given.items()))
+        for name, given in files.items()
+    )
+    path.write_text(ROBOT.format("".join(includes)))
+
+
+def in_the_workspace(*words):
+    return [ROOT / "run", "bash", "-c", 'source install/setup.bash && exec "$@"', "bash", *words]
+
+
+def run_until(words, log, texts):
+    """Ends it with Ctrl-C once it has printed them all."""
+    with log.open("w") as file:
+        process = subprocess.Popen(
+            words, stdin=subprocess.DEVNULL, stdout=file, stderr=file, start_new_session=True
+        )
+    try:
+        deadline = time.monotonic() + 2 * PATIENCE
+        while not all(re.search(text, log.read_text()) for text in texts):
+            assert process.poll() is None, log.read_text()
+            assert time.monotonic() < deadline, log.read_text()
+            time.sleep(0.1)
+    finally:
+        if process.poll() is None:
+            os.killpg(process.pid, signal.SIGINT)
+        status = process.wait(PATIENCE)
+    assert status == 0, log.read_text()
+    return log.read_text()
+
 
 @pytest.mark.skipif(" " in sys.executable, reason="colcon's scripts do not quote Python's path")
-def test_a_colcon_workspace_builds_and_runs(distro, tmp_path, monkeypatch):
+@pytest.mark.parametrize("linked", [False, True])
+def test_each_launch_file_runs_from_a_colcon_workspace(
+    distro, linked, few_frames, tmp_path, monkeypatch
+):
     monkeypatch.setenv("SEG_ROS_DISTRO", distro)
-    hidden = shutil.ignore_patterns(".*", "*.egg-info", "__pycache__", "build", "install", "log")
-    shutil.copytree(ROOT, tmp_path / "src" / "seg_ros", ignore=hidden)
-    script = """
-        python -m colcon build && rm -r src build && source install/setup.bash &&
-        python -c 'import seg_ros; print(seg_ros.__file__)' && ros2 pkg prefix seg_ros &&
-        ros2 run seg_ros seg_ros models && ros2 launch seg_ros demo.launch.py frames:=3
-    """
-    printed = run([ROOT / "run", "bash", "-c", script], cwd=tmp_path, timeout=200)
-    assert f"\n{tmp_path}/install/seg_ros\n" in printed
-    assert f"\n{tmp_path}/install/seg_ros/lib/" in printed
-    assert "Labelled 3 frames" in printed
+    monkeypatch.chdir(tmp_path)
+    copy_sources(tmp_path / "src" / "seg_ros")
+    run([ROOT / "run", "python", "-m", "colcon", "build", *["--symlink-install"] * linked])
+    for folder in () if linked else ("src", "build"):
+        shutil.rmtree(folder)
+
+    (tmp_path / "nav2.yaml").write_text("/**:\n  ros__parameters: {model: not_ours}")
+    write_robot(tmp_path / "demo.launch.xml", demo={"source": few_frames / "test"})
+    printed = run(
+        in_the_workspace("bash", "-c", COMMANDS, "bash", few_frames / "test"), timeout=120
+    )
+    assert f"from {tmp_path}/{'build' if linked else 'install'}/seg_ros/" in printed
+    assert all(open_model(name).card.licence in printed for name in shipped_models())
+    assert "Labelled 4 frames into out" in printed
+    assert "Labelled 4 frames at" in printed
+
+    # The replay is the camera of all three nodes.
+    write_dataset(open_dataset("camvid", few_frames, "test"), tmp_path / "bag")
+    topic = {"image_topic": "/camera/image_raw"}
+    write_robot(
+        tmp_path / "robot.launch.xml",
+        realtime={"namespace": "a", "seg_params_file": "$(var ours)/config/realtime.yaml", **topic},
+        rgbd={"namespace": "b", "seg_params_file": "$(var ours)/config/rgbd.yaml", **topic},
+        replay={"bag": "bag", "loop": "true"},
+    )
+    labelling = [rf"\[{name}segmentation\]: Labelling 480x360" for name in ("a.", "b.", "")]
+    log = run_until(
+        in_the_workspace("ros2", "launch", "robot.launch.xml"), tmp_path / "robot.log", labelling
+    )
+    assert f"file is nav2.yaml, and ours are in {tmp_path}/install/seg_ros/share/seg_ros." in log
+    assert "Loaded dfe_nyuv2" in log
 
 
 @pytest.mark.parametrize("opened", [False, True])

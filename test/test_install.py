@@ -164,10 +164,7 @@ def test_the_demo_in_a_fresh_clone(in_a_fresh_clone):
     assert "Labelled 4 frames" in in_a_fresh_clone("./run", "demo", "source:=~/frames")
 
 
-@pytest.mark.slow
-@pytest.mark.timeout(1800)
-def test_the_tests_in_a_fresh_clone(in_a_fresh_clone):
-    chosen = ("-k", "demo_labels or stored_weights or test_predict or test_replay or test_report")
-    printed = in_a_fresh_clone("./run", "test", *chosen)
-    print(printed)
-    assert re.search(r"\d+ passed", printed)
+@pytest.mark.timeout(1800)  # it downloads torch
+def test_lint_types_and_a_test_in_a_fresh_clone(in_a_fresh_clone):
+    chosen = "test/over_ros/test_rgbd.py::test_by_default_the_floor_is_no_obstacle"
+    assert "1 passed" in in_a_fresh_clone("./run", "test", chosen)

@@ -41,8 +41,12 @@ def _run(name: str, module: str) -> None:
 
     program = importlib.import_module(module)
     use_dds_profile()
-    # rclpy's own handler shuts the context down under a take that is in progress.
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        # rclpy's own handler shuts the context down under a take that is in progress.
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:  # such as a parameter file that is missing, or is not YAML
+        print(f"Error: {str(error).partition(', at /')[0]}", file=sys.stderr)
+        sys.exit(BAD_SETTINGS)
     logger = rclpy.logging.get_logger(name)
     logging.getLogger("seg_ros").addHandler(_RosLogHandler(logger))
     logging.getLogger("seg_ros").setLevel(logging.INFO)

@@ -23,6 +23,7 @@ from sensor_msgs.msg import Image
 from seg_ros import Segmenter
 from seg_ros.graph.building import Nodes
 from seg_ros.imaging.messages import decode_colour
+from seg_ros.models.folder import DEFAULT_MODEL
 from seg_ros.parameters import Parameters
 from seg_ros.ros import supervision
 from seg_ros.ros.client import Client
@@ -113,7 +114,7 @@ def test_settings_change_while_it_runs(launch, node, street, segmenter):
     last = figures(statuses[-1])
     assert float(last["output rate (Hz)"]) < 4.7 < float(last["input rate (Hz)"])
     assert 0 < float(last["latency p50 (ms)"]) <= float(last["latency p99 (ms)"])
-    assert (statuses[-1].level, last["model"]) == (DiagnosticStatus.OK, "dscm_camvid")
+    assert (statuses[-1].level, last["model"]) == (DiagnosticStatus.OK, DEFAULT_MODEL)
     shown = np.unique(decode_colour(legends[-1]).reshape(-1, 3), axis=0).tolist()
     assert all(list(each.colour) in shown for each in segmenter.classes)
 
@@ -124,10 +125,10 @@ def test_a_new_model_takes_over_and_a_bad_one_does_not(launch, node, street, mod
     before = grey(ask_rgb(client, street[0])["mask"])
     assert "Unknown model" in set_parameter(client, "model", "nothing").reason
     assert set_parameter(client, "model", str(failing_on(model_copy, 0))).successful
-    wait_for_log(client, launched, "Keeping dscm_camvid")
+    wait_for_log(client, launched, f"Keeping {DEFAULT_MODEL}")
     request = GetParameters.Request(names=["model"])
     (value,) = call(client, GetParameters, "segmentation/get_parameters", request).values
-    assert value.string_value == "dscm_camvid"
+    assert value.string_value == DEFAULT_MODEL
 
     after = Segmenter.load("dfe_nyuv2", "cpu")(street[0]).labels
     assert set_parameter(client, "model", "dfe_nyuv2").successful

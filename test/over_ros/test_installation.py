@@ -93,7 +93,9 @@ def test_each_launch_file_runs_from_a_colcon_workspace(
         shutil.rmtree(folder)
 
     (tmp_path / "nav2.yaml").write_text("/**:\n  ros__parameters: {model: not_ours}")
-    write_robot(tmp_path / "demo.launch.xml", demo={"source": few_frames / "test"})
+    write_robot(
+        tmp_path / "demo.launch.xml", demo={"source": few_frames / "test", "overlay_alpha": 1}
+    )
     printed = run(
         in_the_workspace("bash", "-c", COMMANDS, "bash", few_frames / "test"), timeout=120
     )

@@ -46,11 +46,19 @@ def test_a_bad_setting_ends_the_launch_with_one_message(argument, message, tmp_p
     assert len(re.findall(message, printed)) == 1, printed
 
 
-def test_the_bare_node_refuses_a_file_that_is_not_for_it(tmp_path):
-    (tmp_path / "other.yaml").write_text("amcl:\n  ros__parameters: {model: x}")
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("amcl:\n  ros__parameters: {model: x}", "sets no parameter of this node"),
+        ("segmentation:\n\tros__parameters: {}", "Couldn't parse params file"),
+        ("\ufeff# é\r\n/**:\r\n  ros__parameters:\r\n    thread: 1", "'threads'"),
+    ],
+)
+def test_the_bare_node_says_what_is_wrong_with_a_file(tmp_path, text, message):
+    (tmp_path / "other.yaml").write_bytes(text.encode())
     words = ["--ros-args", "--params-file", tmp_path / "other.yaml", "-p", "backend:=cpu"]
     printed = run(["ros2", "run", "seg_ros", "segmentation_node", *words], ok=False, timeout=60)
-    assert "sets no parameter of this node" in printed
+    assert message in printed
 
 
 @pytest.mark.parametrize("distro", ["jazzy", "humble"])

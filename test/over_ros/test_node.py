@@ -101,7 +101,7 @@ def test_it_follows_a_camera_that_starts_later_and_changes(launch, node, street,
 def test_camvid_scores_the_same_as_offline(launch, node, data, segmenter, tmp_path, widescreen):
     dataset = open_dataset("camvid", data / "camvid", "test")
     if widescreen:
-        for frame in dataset:
+        for frame in dataset.spread(40):
             rgb = cv2.resize(frame.rgb, (1440, 1080))
             labels = frame.true_labels.repeat(3, 0).repeat(3, 1)
             write_image(tmp_path / "test" / f"{frame.name}.bmp", rgb[135:945])

@@ -10,7 +10,7 @@ from seg_ros.errors import SegRosError
 from seg_ros.graph.contract import DEPTH, IMAGE, Tensors
 from seg_ros.imaging.frame import Pixels, Size
 from seg_ros.sources.synthetic import scene_labelled_in
-from seg_ros.training.augment import random_colour, random_crop, random_degradation
+from seg_ros.training.augment import random_colour, random_crop, random_degradation, random_hardship
 from seg_ros.training.depth_sensor import simulate_sensor
 from seg_ros.training.frame_cache import FrameCache
 from seg_ros.training.recipe import Recipe
@@ -18,7 +18,7 @@ from seg_ros.training.recipe import Recipe
 FIRST_TRAINING_SCENE = 1000  # lower seeds are kept unseen, for the demo and for tests
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=8)
 def _order(seed: int, epoch: int, count: int) -> NDArray[np.int64]:
     return np.random.default_rng([seed, 1, epoch]).permutation(count)
 
@@ -34,6 +34,9 @@ class Samples(torch.utils.data.Dataset[tuple[Tensors, Pixels]]):
 
     def __getitem__(self, number: int) -> tuple[Tensors, Pixels]:
         recipe, settings = self._recipe, self._recipe.augmentation
+        if recipe.cached_crops:
+            round_number, place = divmod(number, recipe.cached_crops)
+            number = int(_order(recipe.seed + 1, round_number, recipe.cached_crops)[place])
         rng = np.random.default_rng([recipe.seed, 0, number])
         trained = Size(*recipe.input_size)
         if rng.random() < settings.rendered and self._scene:
@@ -44,7 +47,8 @@ class Samples(torch.utils.data.Dataset[tuple[Tensors, Pixels]]):
             frame = self._frames.frame(int(_order(recipe.seed, epoch, count)[position]))
         crop = random_crop(frame, settings, recipe.loss.label_stride, rng)
         rgb = random_colour(crop.rgb, settings.colour, rng)
-        inputs = {IMAGE: random_degradation(rgb, settings.degrade, rng)}
+        rgb = random_degradation(rgb, settings.degrade, rng)
+        inputs = {IMAGE: random_hardship(rgb, settings.harsh, rng) if settings.harsh else rgb}
         if self._with_depth and crop.depth is not None:
             inputs[DEPTH] = simulate_sensor(crop.depth, settings.depth, rng)
         assert crop.true_labels is not None

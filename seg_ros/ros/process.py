@@ -5,6 +5,7 @@ import logging
 import signal
 import sys
 import threading
+from importlib.util import find_spec
 from typing import Any
 
 from seg_ros.errors import SegRosError
@@ -31,6 +32,8 @@ def replay_player() -> None:
 def _run(name: str, module: str) -> None:
     """The imports wait until Ctrl-C is handled, because they take most of the start-up."""
     interrupted = _event_for_ctrl_c()
+    if not find_spec("rclpy"):
+        sys.exit("This needs ROS 2. Source its setup.bash, or use ./run in a clone.")
     import rclpy.logging
     from rclpy.signals import SignalHandlerOptions
 
@@ -38,8 +41,12 @@ def _run(name: str, module: str) -> None:
 
     program = importlib.import_module(module)
     use_dds_profile()
-    # rclpy's own handler shuts the context down under a take that is in progress.
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        # rclpy's own handler shuts the context down under a take that is in progress.
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:  # such as a parameter file that is missing, or is not YAML
+        print(f"Error: {str(error).partition(', at /')[0]}", file=sys.stderr)
+        sys.exit(BAD_SETTINGS)
     logger = rclpy.logging.get_logger(name)
     logging.getLogger("seg_ros").addHandler(_RosLogHandler(logger))
     logging.getLogger("seg_ros").setLevel(logging.INFO)

@@ -21,9 +21,10 @@ from through_topics import DEPTH_TOPIC, Measurement, measure, messages_of
 from seg_ros import Segmenter
 from seg_ros.graph.storage import load_graph
 from seg_ros.graph.variants import with_full_size_logits
-from seg_ros.imaging.frame import Frame
+from seg_ros.imaging.frame import Frame, Size
 from seg_ros.imaging.image_files import write_image
 from seg_ros.imaging.resize import parse_size, resized, round_size
+from seg_ros.models.card import ModelCard
 from seg_ros.models.folder import DEFAULT_MODEL, open_model
 from seg_ros.runtime.segmenter import suitable_size
 from seg_ros.sources.media import open_media, with_depth
@@ -40,12 +41,19 @@ class Case(NamedTuple):
     camera: str
     encoding: str = "rgb8"
     network: str = "auto"
+    plain_model: str = ""  # what the plain node runs, if not the same
+
+    def size_for(self, card: ModelCard) -> Size:
+        if self.network == "auto":
+            return suitable_size(parse_size(self.camera), card)
+        return round_size(*parse_size(self.network), card.size_multiple)
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="holds camvid/ and nyuv2/; by default, rendered")
     parser.add_argument("--model")
+    parser.add_argument("--plain-model", default="", help="another model for the plain node")
     parser.add_argument("--precision", default="auto")
     parser.add_argument("--source", type=Path, help="images or a video")
     parser.add_argument("--depth", type=Path, help="a folder of depth images for --source")
@@ -71,12 +79,12 @@ def load_frames(options: argparse.Namespace, model: str) -> list[Frame]:
 
 
 def import_a_model(folder: Path, frames: Sequence[Frame]) -> str:
-    """The road model as a plain ONNX file, imported and quantised as a user's own would be."""
-    (folder / "classes.txt").write_text("\n".join(open_model(DEFAULT_MODEL).card.class_names))
+    """dscm_camvid as a plain ONNX file, imported and quantised as a user's own would be."""
+    (folder / "classes.txt").write_text("\n".join(open_model("dscm_camvid").card.class_names))
     for number, frame in enumerate(frames):
         write_image(folder / "frames" / f"{number}.png", frame.rgb)
     for words in (
-        f"export {DEFAULT_MODEL} --logits -o plain.onnx",
+        "export dscm_camvid --logits -o plain.onnx",
         "import plain.onnx --classes classes.txt --size 480x360 -o unquantised",
         "quantize frames --model unquantised -o imported",
     ):
@@ -87,8 +95,9 @@ def import_a_model(folder: Path, frames: Sequence[Frame]) -> str:
 
 def whole_table(imported: str) -> list[Case]:
     return [
-        *(Case(DEFAULT_MODEL, size, network=size) for size in ("480x360", "1024x512")),
-        *(Case(DEFAULT_MODEL, camera) for camera in CAMERAS),
+        Case(DEFAULT_MODEL, "480x360", plain_model="dscm_camvid"),
+        *(Case("dscm_camvid", size, network=size) for size in ("480x360", "1024x512")),
+        *(Case(DEFAULT_MODEL, camera) for camera in ("480x360", *CAMERAS)),
         *(Case(DEFAULT_MODEL, "1280x720", encoding) for encoding in ("jpeg", "yuyv")),
         *(Case(model, camera) for model in ("dfe_nyuv2", imported) for camera in CAMERAS),
     ]
@@ -107,10 +116,9 @@ def figures(runs: list[Measurement]) -> list[float]:
 def compare(case: Case, frames: Sequence[Frame], options: argparse.Namespace, graph: Path) -> str:
     """Prints the case's row, and returns its row for the table of stages."""
     model, camera = open_model(case.model), parse_size(case.camera)
-    size = suitable_size(camera, model.card)
-    if case.network != "auto":
-        size = round_size(*parse_size(case.network), model.card.size_multiple)
-    graph.write_bytes(with_full_size_logits(load_graph(model)).SerializeToString())
+    theirs = case.plain_model or case.model
+    size, their_size = (case.size_for(open_model(each).card) for each in (case.model, theirs))
+    graph.write_bytes(with_full_size_logits(load_graph(open_model(theirs))).SerializeToString())
     frames = [resized(frame, camera) for frame in frames]
     ours = Segmenter.load(case.model, precision=options.precision, input_size=size)
     stages = time_stages(ours, frames, [messages_of(frame, case.encoding)[0] for frame in frames])
@@ -118,7 +126,7 @@ def compare(case: Case, frames: Sequence[Frame], options: argparse.Namespace, gr
     settings |= {"depth_topic": DEPTH_TOPIC} if frames[0].depth is not None else {}
     commands = (
         [*LAUNCH, *(f"{name}:={value}" for name, value in settings.items())],
-        [sys.executable, str(PLAIN_NODE), str(graph), str(size), case.model, case.encoding],
+        [sys.executable, str(PLAIN_NODE), str(graph), str(their_size), theirs, case.encoding],
     )
     rounds = [
         [measure(command, frames, case.encoding, options.frames) for command in commands]
@@ -126,11 +134,14 @@ def compare(case: Case, frames: Sequence[Frame], options: argparse.Namespace, gr
     ]
     own, plain = (figures(list(runs)) for runs in zip(*rounds, strict=True))
     kind = case.encoding + " + depth" * (frames[0].depth is not None)
-    start = f"| {model.name}, {ours.backend.precision} | {camera} {kind} | {size} |"
+    against = f", against {theirs}" * bool(case.plain_model)
+    start = f"| {model.name}, {ours.backend.precision}{against} | {camera} {kind} | {size} |"
     cells = (
         f"{a:.{d}f} / {b:.{d}f}" for a, b, d in zip(own, plain, (1, 0, 0, 0, 0, 1), strict=True)
     )
     print(start, " | ".join(cells), f"| **{plain[0] / own[0]:.1f}x** |", flush=True)
+    if case.plain_model:
+        return ""
     engines = time_engines(ours, graph, size, frames)
     times = [*stages.values(), own[0] - sum(stages.values()), *engines.values()]
     return f"{start} {' | '.join(f'{each:.1f}' for each in times)} |" + " |" * (4 - len(engines))
@@ -151,7 +162,10 @@ def main() -> None:
             cases = whole_table(import_a_model(Path(folder), load_frames(options, DEFAULT_MODEL)))
         else:
             model, sizes = options.model or DEFAULT_MODEL, options.sizes or ["480x360", "1024x512"]
-            cases = [Case(model, options.camera or size, options.encoding, size) for size in sizes]
+            cases = [
+                Case(model, options.camera or size, options.encoding, size, options.plain_model)
+                for size in sizes
+            ]
         frames = {
             model: load_frames(options, model) for model in dict.fromkeys(c.model for c in cases)
         }
@@ -171,7 +185,7 @@ def main() -> None:
             ),
             *("Segmenter", "stock OpenVINO", "ONNX Runtime", "eager torch"),
         )
-        print("\n".join(rows), flush=True)
+        print("\n".join(filter(None, rows)), flush=True)
         for model in frames if whole else ():
             print_offline_rates(model, frames[model])
 

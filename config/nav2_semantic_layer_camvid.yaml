@@ -1,4 +1,4 @@
-# A cost for every class of dscm_camvid, in the third-party layer
+# A cost for every class of the road models, in the third-party layer
 # github.com/kiwicampus/semantic_segmentation_layer. Merge it into your Nav2 parameter file.
 # The layer ignores a class that is not listed, and has no height filter: see rgbd.yaml.
 # Keep a geometric obstacle_layer, because a camera that dies does not stop the robot.

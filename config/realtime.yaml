@@ -3,7 +3,7 @@
 /**/segmentation:
   ros__parameters:
     # A shipped model (`seg_ros models` lists them), or the path of a model folder.
-    model: dscm_camvid
+    model: lite_fpn_camvid
     # auto, tensorrt, torch or cpu. A backend that you name must run, or the launch fails.
     backend: auto
     # auto, fp32, fp16, bf16 or int8. auto is the fastest that costs at most 0.5 mIoU.

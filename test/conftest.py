@@ -79,6 +79,12 @@ def trained(request, rooms, tmp_path_factory):
 
 
 @pytest.fixture
+def unexported(monkeypatch):
+    """Exporting takes far longer than a few steps."""
+    monkeypatch.setattr("seg_ros.training.fitting.write_model", lambda *_: None)
+
+
+@pytest.fixture
 def model_copy(tmp_path):
     return Path(shutil.copytree(open_model("dscm_camvid").path, tmp_path / "my model"))
 

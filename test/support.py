@@ -12,6 +12,7 @@ SMALL_PRESETS = {
     "deeplab_dbb": ["deeplab_dbb_camvid", *OFFLINE],
     "edge_segnet": ["edge_segnet_camvid", "learning_rate=0.01"],
     "class_centre": ["class_centre_camvid", *OFFLINE, "network.arguments.backbone=resnet10t"],
+    "lite_fpn": ["lite_fpn_camvid", *OFFLINE],
 }
 TINY = ["input_size=[128, 96]", "augmentation.crop=[128, 96]", "batch_size=2"]
 TINY += ["augmentation.scale=[1, 1]"]
@@ -40,7 +41,7 @@ def cli(*words, ok=True):
     return run(command(*words), ok)
 
 
-def train(recipe, root, output, *settings):
+def train(recipe, root, output, *settings, footage=None):
     """In this process, on tiny crops. Returns the network."""
     from seg_ros.training import run as training
     from seg_ros.training.processes import join_processes
@@ -48,7 +49,7 @@ def train(recipe, root, output, *settings):
 
     with join_processes() as processes:
         loaded = load_recipe(recipe, [*TINY, *settings])
-        return training.train(loaded, Path(root), Path(output), "", False, processes)
+        return training.train(loaded, Path(root), Path(output), "", False, processes, footage)
 
 
 def copy_sources(target):

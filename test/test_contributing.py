@@ -19,9 +19,8 @@ def test_a_data_set_a_backend_and_a_network_take_a_file_and_a_line(rooms, tmp_pa
     assert len(examples) == 3
     for file, code, table, registry, line in examples:
         (clone / file).write_text(code)
-        its_import = "from seg_ros.networks.tiny import Tiny\n" * ("Tiny," in line)
         text = (clone / registry).read_text()
-        text = re.sub(rf"(?m)^{table}\b.*\n", rf"{its_import}\g<0>{line}", text)
+        text = re.sub(rf"(?m)^{table}\b.*\n", rf"\g<0>{line}", text)
         (clone / registry).write_text(text)
     for split in ("train", "val", "test"):
         (clone / "data" / split).mkdir(parents=True)

@@ -26,9 +26,9 @@ from seg_ros.models.folder import open_model
 from seg_ros.networks.registry import build_network, read_weights
 from seg_ros.sources.registry import open_dataset
 from seg_ros.sources.survey import survey
-from seg_ros.training import frame_cache
-from seg_ros.training import run as training
+from seg_ros.training import array_file
 from seg_ros.training.augment import random_crop
+from seg_ros.training.frame_cache import FrameCache
 from seg_ros.training.losses import SegmentationLoss, edge_loss, edges_of
 from seg_ros.training.monitor import Monitor
 from seg_ros.training.recipe import SHIPPED_RECIPES, Augmentation, Loss, load_recipe
@@ -42,14 +42,16 @@ def test_crops_keep_labels_on_their_pixels(seed):
     labels = np.kron(rng.integers(0, 2, (6, 8)), np.ones((20, 20))).astype(np.uint8)
     rgb = np.dstack([labels * 255] * 3)
     frame = Frame(rgb, "", labels, labels.astype(np.float32))
-    crop = random_crop(frame, Augmentation((96, 96)), 2, rng)
+    crop = random_crop(
+        frame, Augmentation((96, 96), stretch=seed % 2 / 4, tilt=seed % 3 * 3), 2, rng
+    )
     cropped = crop.true_labels
     assert crop.depth[crop.rgb[..., 0] > 200].all()
     assert not crop.depth[crop.rgb[..., 0] < 50].any()
     shade = crop.rgb[..., 0].reshape(48, 2, 48, 2).mean((1, 3))
     assert (cropped[shade > 245] != 0).all()
     assert (cropped[shade < 10] != 1).all()
-    assert np.mean(cropped != 255) > 0.9
+    assert np.mean(cropped != 255) > 0.75
 
 
 def test_the_loss_is_torch_s_weighted_cross_entropy_plus_dice():
@@ -100,17 +102,16 @@ def test_the_phases_cover_each_step_and_each_sample_once(steps, share):
     assert all(0 < phase.learning_rate(step, recipe) <= phase.peak_rate for phase, step in plan)
 
 
-@pytest.fixture
-def unexported(monkeypatch):
-    """Exporting takes far longer than a few steps."""
-    monkeypatch.setattr(training, "write_model", lambda *_: None)
-
-
 @pytest.mark.parametrize(
     "preset",
     [
         ["dscm_camvid", "edge_head=true", "branch_blocks=true", "weight_average=0.9"],
-        ["dscm_camvid", "optimizer=adamw", "loss.hardest=0.5"],
+        [
+            "dscm_camvid",
+            "optimizer=adamw",
+            "loss.hardest=0.5",
+            "teacher={model: dscm_camvid, hints: 1}",
+        ],
         [*SMALL_PRESETS["class_centre"], "optimizer=sgd", "frozen_start.share=0.7"],
         [*SMALL_PRESETS["deeplab_dbb"], "frozen_start.share=0.3"],
     ],
@@ -212,11 +213,12 @@ def test_two_processes_end_with_the_same_weights_and_memory(rooms, tmp_path):
 
 
 def test_frames_come_back_from_the_cache_and_past_its_limit(rooms, tmp_path, monkeypatch):
-    monkeypatch.setattr(frame_cache, "MAX_BYTES", 30_000)
+    monkeypatch.setattr(array_file, "MAX_BYTES", 30_000)
     dataset = open_dataset("folder", rooms, "test")
-    with closing(frame_cache.FrameCache(dataset, Size(64, 48), tmp_path)) as cache:
+    with closing(array_file.ArrayFile(tmp_path)) as store:
+        cache = FrameCache(dataset, Size(64, 48), store)
         survey(dataset, cache.add)
-        assert len(cache._stored) == 1
+        assert sum(bool(store.get(index)) for index in range(3)) == 1
         for index, frame in enumerate(dataset):
             np.testing.assert_equal(vars(cache.frame(index)), vars(resized(frame, Size(64, 48))))
     assert not list(tmp_path.iterdir())

@@ -13,7 +13,7 @@ from seg_ros.files import refuse_existing
 from seg_ros.models.card import FORMAT_VERSION, ModelCard
 from seg_ros.settings import convert, read_mapping
 
-DEFAULT_MODEL = "dscm_camvid"
+DEFAULT_MODEL = "lite_fpn_camvid"
 CARD_FILE = "model.yaml"
 GRAPH_FILE = "model.onnx"
 INT8_FILE = "int8.json"
@@ -95,9 +95,9 @@ def open_model(name_or_path: str | Path) -> ModelFolder:
                 f"{file} links to outside its model folder. Put a copy there instead."
             )
     values = read_mapping(path / CARD_FILE)
-    if values.get("format") != FORMAT_VERSION:
+    if str(values.get("format", FORMAT_VERSION)) != str(FORMAT_VERSION):
         raise SegRosError(
-            f"{path / CARD_FILE} has format {values.get('format')}, but this version of seg_ros "
+            f"{path / CARD_FILE} has format {values['format']}, but this version of seg_ros "
             f"reads format {FORMAT_VERSION}."
         )
     return ModelFolder(path, convert(values, ModelCard, str(path / CARD_FILE)))

@@ -3,9 +3,10 @@
 import copy
 import inspect
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from pkgutil import resolve_name
 
 import torch
 from safetensors import SafetensorError
@@ -18,21 +19,15 @@ from seg_ros.models.folder import WEIGHTS_FILE, ModelFolder
 from seg_ros.networks.backbone import Encoder
 from seg_ros.networks.blocks import conv_bn_relu, resized_like
 from seg_ros.networks.branch_block import add_branch_blocks, fold_branch_blocks
-from seg_ros.networks.class_centre import ClassCentre
-from seg_ros.networks.deeplab_dbb import DeepLabDbb
-from seg_ros.networks.dfe import Dfe
-from seg_ros.networks.dscm import Dscm
-from seg_ros.networks.edge_segnet import EdgeSegNet
-from seg_ros.networks.lite_fpn import LiteFpn
 from seg_ros.networks.network import EDGE_LOGITS, HINTS, Network
 
-NETWORKS: dict[str, Callable[..., Network]] = {
-    "dscm": Dscm,
-    "dfe": Dfe,
-    "deeplab_dbb": DeepLabDbb,
-    "edge_segnet": EdgeSegNet,
-    "class_centre": ClassCentre,
-    "lite_fpn": LiteFpn,
+NETWORKS = {
+    "dscm": "seg_ros.networks.dscm:Dscm",
+    "dfe": "seg_ros.networks.dfe:Dfe",
+    "deeplab_dbb": "seg_ros.networks.deeplab_dbb:DeepLabDbb",
+    "edge_segnet": "seg_ros.networks.edge_segnet:EdgeSegNet",
+    "class_centre": "seg_ros.networks.class_centre:ClassCentre",
+    "lite_fpn": "seg_ros.networks.lite_fpn:LiteFpn",
 }
 EDGE_HEAD_WIDTH = 16
 
@@ -156,7 +151,7 @@ def load_network(folder: ModelFolder) -> ImageNetwork:
 def build_network(spec: NetworkSpec, classes: int, pretrained: bool = False) -> ImageNetwork:
     """`pretrained` allows a download, which only the start of a training run needs."""
     check_choice("network", spec.name, NETWORKS)
-    factory = NETWORKS[spec.name]
+    factory = resolve_name(NETWORKS[spec.name])
     accepted = list(inspect.signature(factory).parameters)[1:]
     for argument in spec.arguments:
         check_choice(f"{spec.name} argument", argument, accepted)

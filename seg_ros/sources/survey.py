@@ -1,6 +1,5 @@
 """One pass over a data set, so that every bad file is named now and not an hour into a run."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from seg_ros.console import progress_bar
 from seg_ros.errors import SegRosError
 from seg_ros.imaging.counting import count_values
 from seg_ros.imaging.frame import Frame
+from seg_ros.parallel import usable_cores
 from seg_ros.sources.dataset import Dataset
 
 MAX_READERS = 8
@@ -39,7 +39,7 @@ def survey(dataset: Dataset, keep: Callable[[int, Frame], None] = lambda *_: Non
 
     pixels, problems = np.zeros(classes, np.int64), []
     with (
-        ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_READERS)) as pool,
+        ThreadPoolExecutor(min(usable_cores(), MAX_READERS)) as pool,
         progress_bar("checking", len(dataset)) as advance,
     ):
         for result in pool.map(read, range(len(dataset))):

@@ -18,7 +18,6 @@ from seg_ros.networks.backbone import pretrained_encoders
 from seg_ros.runtime.cpu import fast_precisions
 from seg_ros.training.checkpoint import save_checkpoint
 from seg_ros.training.losses import SegmentationLoss
-from seg_ros.training.mixing import mix_boxes
 from seg_ros.training.monitor import Monitor
 from seg_ros.training.processes import Processes
 from seg_ros.training.recipe import Recipe
@@ -115,8 +114,6 @@ class Trainer:
         torch.manual_seed(self.recipe.seed * self.recipe.steps + step + (self.processes.rank << 32))
         inputs = {name: each.to(device, non_blocking=True) for name, each in inputs.items()}
         labels = labels.to(device, non_blocking=True)
-        if self.recipe.augmentation.mix:
-            inputs, labels = mix_boxes(inputs, labels, self.recipe.augmentation.mix)
         with torch.autocast(device.type, torch.bfloat16, enabled=self._mixed):
             taught = self.teacher(inputs) if self.teacher else None
             outputs = network(**inputs)

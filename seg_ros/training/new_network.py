@@ -50,5 +50,5 @@ def _check(recipe: Recipe, network: ImageNetwork, data: Dataset) -> None:
         raise SegRosError("frozen_start needs a pretrained backbone. Set frozen_start.share=0.")
     if recipe.cached_crops and not isinstance(network.network, ClassCentre):
         raise SegRosError("cached_crops is only for class_centre.")
-    if recipe.cached_crops and (recipe.augmentation.mix or recipe.teacher.hints):
-        raise SegRosError("cached_crops cannot go with augmentation.mix or teacher.hints.")
+    if recipe.cached_crops and recipe.teacher.hints:
+        raise SegRosError("cached_crops cannot go with teacher.hints.")

@@ -12,6 +12,7 @@ from torch.nn.parallel import DistributedDataParallel
 
 from seg_ros.console import console
 from seg_ros.errors import SegRosError
+from seg_ros.parallel import usable_cores
 
 T = TypeVar("T")
 MAX_LOADERS = 12
@@ -32,7 +33,7 @@ class Processes:
     @property
     def loaders(self) -> int:
         """On a CPU, loading processes would only take cores from the network."""
-        cores = (os.cpu_count() or 1) // self.on_this_machine
+        cores = usable_cores() // self.on_this_machine
         return min(max(cores - 1, 1), MAX_LOADERS) if self.device.type == "cuda" else 0
 
     def share_of(self, samples: range) -> range:

@@ -39,7 +39,6 @@ class Augmentation(msgspec.Struct, frozen=True):
     harsh: Share = 0.0
     stretch: Share = 0.0
     tilt: Annotated[float, Meta(ge=0, le=180)] = 0.0
-    mix: Share = 0.0
     rendered: Share = 0.0
     depth: DepthSensor = DepthSensor()
 

@@ -30,7 +30,8 @@ def backend(request):
 
 @pytest.mark.parametrize("precision", REQUIRED)
 @pytest.mark.parametrize(
-    ("model", "scene"), [("dscm_camvid", street_frame), ("dfe_nyuv2", room_frame)]
+    ("model", "scene"),
+    [("lite_fpn_camvid", street_frame), ("dscm_camvid", street_frame), ("dfe_nyuv2", room_frame)],
 )
 def test_it_gives_the_cpu_s_labels_frame_after_frame(backend, model, scene, precision, caplog):
     if precision == "int8" and not (backend == "tensorrt" and open_model(model).has_int8):

@@ -1,10 +1,10 @@
 format: 1
-description: Rooms in 40 classes, from colour and depth. ImageNet backbones from timm,
-  trained on NYUv2's train split with simulated sensor faults, and with frames from
-  the built-in room renderer as 2% of the samples.
+description: Rooms in 40 classes, from colour and depth. An ImageNet backbone from
+  timm, trained on NYUv2's train split beside a DINOv2 teacher, with simulated sensor
+  faults, and with frames from the built-in room renderer as 2% of the samples.
 licence: For non-commercial research use only. NYUv2 was labelled by Silberman, Hoiem,
   Kohli and Fergus, in the 40 classes of Gupta, Arbelaez and Malik.
-command: seg_ros train dfe_nyuv2 --root DIR -o dfe_nyuv2
+command: seg_ros train dfe_nyuv2_gpu --root DIR -o dfe_nyuv2
 network:
   name: dfe
   arguments:
@@ -14,15 +14,17 @@ network:
       pretrained: false
       channels: [24, 32, 64, 96]
       stem_width: 16
-    frozen_stages: 1
+    frozen_stages: 0
     output_stride: 32
     deformable_reduction: 8
     decoder_width: 96
     rates: [1, 2, 4]
     separable: true
 uses_depth: true
+finds_edges: false
 input_size: [416, 320]
 size_multiple: 32
+fixed_size: false
 classes:
 - name: wall
   colour: [174, 190, 220]
@@ -104,4 +106,5 @@ classes:
   colour: [0, 158, 11]
 - name: otherprop
   colour: [110, 36, 242]
-validation_miou: {fp32: 41.3, bf16: 41.29}
+validation_miou: {fp32: 49.13, bf16: 49.14}
+agreement: {}

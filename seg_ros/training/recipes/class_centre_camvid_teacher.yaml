@@ -1,3 +1,4 @@
+# For a GPU.
 description: A teacher for road scenes, from DINOv2-small and CamVid.
 licence: >-
   CC BY-NC 4.0, for non-commercial use only. CamVid was labelled by Brostow, Fauqueur and Cipolla.
@@ -19,6 +20,7 @@ backbone_rate: 0.02
 weight_decay: 0.05
 warmup: 0.05
 int8: false
+temperature: 1
 validate_every: 500
 augmentation:
   crop: [544, 448]

@@ -1,3 +1,4 @@
+# For a GPU.
 description: A teacher for rooms that uses depth, from DINOv2-small and NYUv2.
 licence: >-
   For non-commercial research use only. NYUv2 was labelled by Silberman, Hoiem, Kohli and Fergus, in
@@ -21,6 +22,7 @@ backbone_rate: 0.015
 weight_decay: 0.05
 warmup: 0.05
 int8: false
+temperature: 1
 validate_every: 500
 augmentation:
   crop: [512, 416]

@@ -1,0 +1,42 @@
+format: 1
+description: Road scenes in 11 classes. An ImageNet MobileNetV2 from timm, trained
+  on CamVid beside a DINOv2 teacher, with frames from the built-in street renderer
+  as 2% of the samples.
+licence: CC BY-NC 4.0, for non-commercial use only. CamVid was labelled by Brostow,
+  Fauqueur and Cipolla.
+command: seg_ros train lite_fpn_camvid_gpu --root DIR -o first && seg_ros train lite_fpn_camvid_gpu
+  --root DIR -o lite_fpn_camvid start_from=first teacher.model=first/teacher learn_validation=true
+  temperature=1.39 steps=1000 learning_rate=0.001 warmup=0.1 seed=1
+network:
+  name: lite_fpn
+  arguments: {backbone: mobilenetv2_100.ra_in1k}
+uses_depth: false
+finds_edges: false
+input_size: [480, 352]
+size_multiple: 32
+fixed_size: false
+classes:
+- name: sky
+  colour: [70, 130, 180]
+- name: building
+  colour: [150, 90, 60]
+- name: pole
+  colour: [255, 240, 150]
+- name: road
+  colour: [128, 64, 128]
+- name: pavement
+  colour: [244, 35, 232]
+- name: tree
+  colour: [90, 160, 35]
+- name: sign
+  colour: [250, 170, 30]
+- name: fence
+  colour: [190, 153, 153]
+- name: car
+  colour: [0, 0, 200]
+- name: pedestrian
+  colour: [230, 20, 50]
+- name: bicyclist
+  colour: [0, 220, 220]
+validation_miou: {fp32: 84.75, bf16: 84.71, int8: 84.67}
+agreement: {}

@@ -191,6 +191,8 @@ def test_the_cpu_s_rewrites_keep_the_logits():
     segmenter, size = Segmenter.load("dfe_nyuv2", "cpu", "fp32"), Size(192, 128)
     kinds = [op.get_type_name() for op in segmenter.backend.read(size).get_ops()]
     assert kinds.count("MatMul") >= 6
+    image = segmenter.backend.read(size).input("image")
+    assert [each.get_node().get_type_name() for each in image.get_target_inputs()] == ["Reshape"]
     inputs = trial_inputs(size, uses_depth=True)
     (expected,) = reference_session(load_graph(segmenter.model)).run(["logits"], inputs)
     np.testing.assert_allclose(segmenter.run(Shapes(size), inputs)["logits"], expected, atol=2e-3)

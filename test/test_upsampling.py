@@ -25,11 +25,19 @@ def test_labels_equal_the_reference_except_on_ties(shape, size, seed):
 def test_a_real_network_s_views_match_the_reference(segmenter, street, size):
     logits = segmenter(street[0]).logits
     labels, confidence = reference_upsample(logits, size)
-    error = np.abs(upsample_confidence(logits, size).astype(int) - confidence)
+    excess = upsample_confidence(logits, size).astype(int) - confidence
     assert len(np.unique(labels)) > 4
     assert np.mean(upsample_labels(logits, size) != labels) < 1e-4
-    assert error.mean() < 0.5
-    assert np.quantile(error, 0.999) <= 12
+    assert np.abs(excess).mean() < 0.5
+    assert np.quantile(excess, 0.001) >= -20
+    assert excess.max() <= 8
+
+
+@given(st.integers(0, 1000))
+def test_with_one_rival_confidence_is_exact_but_for_rounding(seed):
+    logits = np.random.default_rng(seed).uniform(-5, 5, (2, 6, 7)).astype(np.float32)
+    expected = reference_upsample(logits, Size(61, 45))[1]
+    assert cv2.absdiff(upsample_confidence(logits, Size(61, 45)), expected).max() <= 4
 
 
 def test_the_reference_is_torch_s_bilinear_upsampling():

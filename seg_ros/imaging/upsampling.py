@@ -7,7 +7,9 @@ from seg_ros.imaging.cells import Cells
 from seg_ros.imaging.frame import Logits, Pixels, Size
 
 NEGLIGIBLE_LEAD = 4.5  # a class this far behind has about 1% of the leader's probability
-ALIKE = 0.975  # the overlap of two neighbours' probabilities, above which they are interpolated
+# The log-odds against the winner that a byte stands for, and the confidence at each.
+LOG_ODDS = np.linspace(-12, 3.3, 256)
+CONFIDENCE_AT = np.round(255 / (1 + np.exp(LOG_ODDS))).astype(np.uint8)
 
 
 def reference_upsample(logits: Logits, size: Size) -> tuple[Pixels, Pixels]:
@@ -23,6 +25,13 @@ def best_classes(logits: Logits) -> Pixels:
     return len(logits) - ((logits == logits.max(0)).view(np.uint8) * from_last).max(0)
 
 
+def _disputed(winners: Pixels) -> Pixels:
+    """The cells whose four corners do not all choose one class."""
+    padded = cv2.copyMakeBorder(winners, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
+    first = padded[:-1, :-1]
+    return (first != padded[:-1, 1:]) | (first != padded[1:, :-1]) | (first != padded[1:, 1:])
+
+
 def upsample_labels(logits: Logits, size: Size) -> Pixels:
     """The reference's labels.
 
@@ -32,10 +41,7 @@ def upsample_labels(logits: Logits, size: Size) -> Pixels:
     winners = best_classes(logits)
     if Size.of(winners) == size:
         return winners
-    padded = cv2.copyMakeBorder(winners, 1, 1, 1, 1, cv2.BORDER_REPLICATE)
-    first = padded[:-1, :-1]
-    mixed = (first != padded[:-1, 1:]) | (first != padded[1:, :-1]) | (first != padded[1:, 1:])
-    cells = Cells(logits, winners, size, mixed, lead=0)
+    cells = Cells(logits, winners, size, _disputed(winners), lead=0)
     for chunk in cells.chunks():
         patches, ranks = cells.patches[chunk], cells.ranks(chunk)
         classes, best = next(ranks)
@@ -49,21 +55,20 @@ def upsample_labels(logits: Logits, size: Size) -> Pixels:
 
 
 def upsample_confidence(logits: Logits, size: Size) -> Pixels:
-    """The reference's confidence where probabilities change fast, and interpolated elsewhere."""
-    roots = np.exp((logits - logits.max(0)) * np.float32(0.5))
-    top = 1 / np.einsum("chw,chw->hw", roots, roots)
-    if Size.of(top) == size:
-        return cv2.convertScaleAbs(top, alpha=255)
-    roots *= np.sqrt(top)  # now the square roots of the probabilities
-    down = np.einsum("chw,chw->hw", roots[:, 1:], roots[:, :-1]) < ALIKE
-    across = np.einsum("chw,chw->hw", roots[:, :, 1:], roots[:, :, :-1]) < ALIKE
-    steep = np.zeros(np.add(top.shape, 1), bool)
-    steep[1:-1, :-1] = down  # each edge belongs to the cells on both of its sides
-    steep[1:-1, 1:] |= down
-    steep[:-1, 1:-1] |= across
-    steep[1:, 1:-1] |= across
+    """The reference's confidence in disputed cells.
 
-    cells = Cells(logits, best_classes(logits), size, steep, NEGLIGIBLE_LEAD)
+    In the others, the log-odds against the winner are interpolated. With one rival, that is exact.
+    """
+    relative = logits - logits.max(0)
+    total = np.exp(relative, out=relative).sum(0)
+    if Size.of(total) == size:
+        return cv2.convertScaleAbs(1 / total, alpha=255)
+    log_odds = np.log(np.maximum(total - 1, np.float32(np.exp(LOG_ODDS[0]))))
+    per_step = 1 / (LOG_ODDS[1] - LOG_ODDS[0])
+    steps = cv2.convertScaleAbs(log_odds, alpha=per_step, beta=-LOG_ODDS[0] * per_step)
+
+    winners = best_classes(logits)
+    cells = Cells(logits, winners, size, _disputed(winners), NEGLIGIBLE_LEAD)
     for chunk in cells.chunks():
         planes = [plane for _, plane in cells.ranks(chunk)]
         best = planes[0].copy()
@@ -74,4 +79,4 @@ def upsample_confidence(logits: Logits, size: Size) -> Pixels:
             plane -= best[: len(plane)]
             total[: len(plane)] += np.exp(plane, out=plane)
         cells.patches[chunk] = cv2.convertScaleAbs(np.divide(255, total, out=total))
-    return cells.paste_into(cv2.resize(cv2.convertScaleAbs(top, alpha=255), size))
+    return cells.paste_into(cv2.LUT(cv2.resize(steps, size), CONFIDENCE_AT))

@@ -76,7 +76,6 @@ def join_processes() -> Iterator[Processes]:
         if device.index >= torch.cuda.device_count():
             raise SegRosError(f"Start at most one process a GPU: {torch.cuda.device_count()} here.")
         torch.cuda.set_device(device)
-        torch.backends.cudnn.benchmark = True
     if int(os.environ.get("WORLD_SIZE", 1)) == 1:
         yield Processes(device)
         return

@@ -35,6 +35,7 @@ def test_doubt_sharpness_and_earlier_labels_decide():
     assert pick([showing(0, doubt=0.1), showing(1, doubt=0.9)], [], 1) == [1]
     assert pick([showing(0), showing(0), showing(1, 2, sharp=0.3)], [], 3) == [0]
     assert pick([showing(0), showing(0), showing(1)], [THINGS[:1]], 3) == [2]
+    assert pick([showing(0, 1), showing(0)._replace(has_depth=True)], [], 2) == [1]
 
 
 def test_a_dim_frame_is_neither_blurred_nor_blank(street):

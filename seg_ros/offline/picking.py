@@ -16,6 +16,7 @@ class Candidate(NamedTuple):
     patches: NDArray[Any]  # patches x features, of unit length
     doubt: NDArray[Any]  # for each patch, from 0 to 1
     sharpness: float
+    has_depth: bool = False
 
 
 def pick(candidates: Sequence[Candidate], known: Sequence[NDArray[Any]], count: int) -> list[int]:
@@ -24,7 +25,9 @@ def pick(candidates: Sequence[Candidate], known: Sequence[NDArray[Any]], count: 
     There are fewer than `count` if the other frames are blurred, or show nothing new.
     """
     sharpness = np.array([each.sharpness for each in candidates])
-    sharp = np.flatnonzero(sharpness >= BLURRED * np.median(sharpness)).tolist()
+    depth = np.array([each.has_depth for each in candidates])
+    usable = depth == depth.any()  # in a data set, all frames have depth or none has
+    sharp = np.flatnonzero(usable & (sharpness >= BLURRED * np.median(sharpness[usable]))).tolist()
     probes, weights = _probes([candidates[index] for index in sharp])
 
     def cost(patches: NDArray[Any]) -> NDArray[Any]:

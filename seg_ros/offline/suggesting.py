@@ -69,7 +69,8 @@ def _candidate(frame: Frame, patches: Pixels, model: Segmenter | None) -> Candid
     doubt = np.ones((rows, columns), np.float32)
     if model and (result := model.segment(frame)).has_confidence:
         doubt -= cv2.resize(result.confidence, (columns, rows), interpolation=cv2.INTER_AREA) / 255
-    return Candidate(np.concatenate(patches), doubt.ravel(), sharpness(frame.rgb))
+    has_depth = frame.depth is not None
+    return Candidate(np.concatenate(patches), doubt.ravel(), sharpness(frame.rgb), has_depth)
 
 
 def _write(folder: Path, ranked: Iterable[tuple[int, Frame]], model: Segmenter | None) -> list[str]:

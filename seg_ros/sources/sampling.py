@@ -8,10 +8,9 @@ from pathlib import Path
 import msgspec
 
 from seg_ros.errors import BadFrame
-from seg_ros.files import fingerprint
 from seg_ros.imaging.frame import Frame
 from seg_ros.sources.bags.bag import Bag
-from seg_ros.sources.bags.finding import bags_in, means_bags
+from seg_ros.sources.bags.finding import bags_in, means_bags, storage_files
 from seg_ros.sources.bags.recording import Recording, Selection
 from seg_ros.sources.dataset import evenly_spaced
 from seg_ros.sources.media import open_media, read_frame, with_depth
@@ -37,7 +36,11 @@ class Footage:
 
     def identity(self) -> object:
         """It changes with the files' sizes, but not if they are moved or copied."""
-        return [size for _, size, _ in fingerprint(self._images)], self.chosen
+        if means_bags(self.path):
+            files = [file for bag in bags_in(self.path) for file in storage_files(bag)]
+        else:
+            files = list(open_media(self._images).files)
+        return [file.stat().st_size for file in files], self.chosen
 
     @property
     def _images(self) -> Path:

@@ -1,33 +1,26 @@
 """From a recipe to a model folder: a teacher first if it takes one, and then the model itself."""
 
-import hashlib
 import shutil
 from dataclasses import replace
 from pathlib import Path
 
-import torch
-
 from seg_ros.console import console
 from seg_ros.errors import SegRosError
-from seg_ros.files import atomic_folder, refuse_existing
-from seg_ros.imaging.frame import Size
 from seg_ros.models.folder import CARD_FILE, ModelFolder, open_model
 from seg_ros.networks.registry import ImageNetwork
 from seg_ros.sources.folder import refuse_unclear_background
 from seg_ros.sources.sampling import Footage
-from seg_ros.sources.survey import survey
-from seg_ros.training.checkpoint import CHECKPOINT_FILE, load_checkpoint, save_checkpoint
-from seg_ros.training.data import check_data, open_splits
-from seg_ros.training.fitting import Job, claim_output, fit
+from seg_ros.training.checkpoint import CHECKPOINT_FILE
+from seg_ros.training.data import open_splits
+from seg_ros.training.fitting import Job, fit
 from seg_ros.training.new_network import new_network
 from seg_ros.training.processes import Processes
 from seg_ros.training.recipe import Recipe, teacher_recipe
+from seg_ros.training.stages import STAGES_FOLDER, start_or_resume
 from seg_ros.training.teacher import check_classes
 from seg_ros.training.unlabelled import UnlabelledFrames
 
 TEACHER_FOLDER = "teacher"
-STAGES_FOLDER = "unfinished"
-PLAN_FILE = "plan.safetensors"
 
 
 def train(
@@ -48,6 +41,8 @@ def train(
         return fit(job, processes)
     if footage and processes.count > 1:
         raise SegRosError("--unlabelled runs in one process. Start it without torchrun.")
+    if footage and recipe.learn_validation:
+        raise SegRosError("--unlabelled needs held-out frames. Set learn_validation=false.")
 
     # Whatever is wrong with the student shows now, and not after its teacher's training.
     card = new_network(recipe, job.data.training, command, teacher, download=True)[1]
@@ -57,7 +52,7 @@ def train(
         first = replace(job, recipe=settings, output=output / TEACHER_FOLDER)
     if footage and recipe.dataset == "folder":
         refuse_unclear_background(root, job.data.training)
-    processes.from_first(lambda: _start_or_resume(job, first, footage, card.uses_depth))
+    processes.from_first(lambda: start_or_resume(job, first, footage, card.uses_depth))
     if first:
         job = replace(job, teacher=_fit_teacher(first, processes))
     if footage and job.teacher:
@@ -81,32 +76,3 @@ def _fit_teacher(job: Job, processes: Processes) -> ModelFolder:
 
 def _is_finished(folder: Path) -> bool:
     return (folder / CARD_FILE).exists() and not (folder / CHECKPOINT_FILE).exists()
-
-
-def _start_or_resume(job: Job, first: Job | None, footage: Footage | None, depth: bool) -> None:
-    """Makes sure that what the output holds of earlier stages belongs to this run."""
-    stages, claimed = job.output / STAGES_FOLDER, claim_output(job)
-    found, held_out = map(survey, job.data)
-    check_data(found, held_out)
-    inputs = (job.data.training.class_names, found.pixels.tolist(), footage and footage.identity())
-    identity = torch.tensor(list(hashlib.sha256(ascii(inputs).encode()).digest()))
-    if (stages / PLAN_FILE).exists():
-        if not torch.equal(load_checkpoint(stages / PLAN_FILE, job.recipe)[1]["inputs"], identity):
-            raise SegRosError(
-                f"{job.output} holds a stopped run with other labels or other unlabelled frames. "
-                "Repeat that run's command to resume it, or choose another output folder."
-            )
-        return
-    refuse_existing(stages, hint="Choose another output.")
-    if claimed:
-        raise SegRosError(f"{job.output} holds a stopped run that had no teacher. Choose another.")
-    if first:
-        new_network(first.recipe, job.data.training, job.command, None, download=True)
-        claim_output(first)
-    with atomic_folder(stages, STAGES_FOLDER) as made:
-        if footage:
-            largest = Size(*(first or job).recipe.input_size)
-            UnlabelledFrames(made).sample(footage, job.recipe.unlabelled.frames, largest, depth)
-        save_checkpoint(made / PLAN_FILE, job.recipe, 0, {"inputs": identity})
-        if first:  # an earlier run's teacher, which --overwrite has given up
-            (first.output / CARD_FILE).unlink(missing_ok=True)

@@ -63,4 +63,7 @@ def test_the_page_s_commands_give_a_model_that_launches(tmp_path, monkeypatch, l
 
     launch(*start[4:], file=start[2:4])
     rgb, labels = scene(13)
-    assert np.mean(grey(ask_rgb(Client(node, "camera/image_raw", ["mask"]), rgb)["mask"]) == labels) > 0.8
+    assert (
+        np.mean(grey(ask_rgb(Client(node, "camera/image_raw", ["mask"]), rgb)["mask"]) == labels)
+        > 0.8
+    )

@@ -1,0 +1,49 @@
+"""The folder that ties a run's stages together, so that a repeated command resumes that run."""
+
+import hashlib
+
+import torch
+
+from seg_ros.errors import SegRosError
+from seg_ros.files import atomic_folder, refuse_existing
+from seg_ros.imaging.frame import Size
+from seg_ros.models.folder import CARD_FILE
+from seg_ros.sources.sampling import Footage
+from seg_ros.sources.survey import survey
+from seg_ros.training.checkpoint import load_checkpoint, save_checkpoint
+from seg_ros.training.data import check_data
+from seg_ros.training.fitting import Job, claim_output
+from seg_ros.training.new_network import new_network
+from seg_ros.training.unlabelled import UnlabelledFrames
+
+STAGES_FOLDER = "unfinished"
+PLAN_FILE = "plan.safetensors"
+
+
+def start_or_resume(job: Job, first: Job | None, footage: Footage | None, depth: bool) -> None:
+    """`first` is the teacher's job. A new run samples the footage, with `depth` or without."""
+    stages, claimed = job.output / STAGES_FOLDER, claim_output(job)
+    found, held_out = map(survey, job.data)
+    check_data(found, held_out)
+    inputs = (job.data.training.class_names, found.pixels.tolist(), footage and footage.identity())
+    identity = torch.tensor(list(hashlib.sha256(ascii(inputs).encode()).digest()))
+    if (stages / PLAN_FILE).exists():
+        if not torch.equal(load_checkpoint(stages / PLAN_FILE, job.recipe)[1]["inputs"], identity):
+            raise SegRosError(
+                f"{job.output} holds a stopped run with other labels or other unlabelled frames. "
+                "Repeat that run's command to resume it, or choose another output folder."
+            )
+        return
+    refuse_existing(stages, hint="Choose another output.")
+    if claimed:
+        raise SegRosError(f"{job.output} holds a stopped run that had no teacher. Choose another.")
+    if first:
+        new_network(first.recipe, job.data.training, job.command, None, download=True)
+        claim_output(first)
+    with atomic_folder(stages, STAGES_FOLDER) as made:
+        if footage:
+            largest = Size(*(first or job).recipe.input_size)
+            UnlabelledFrames(made).sample(footage, job.recipe.unlabelled.frames, largest, depth)
+        save_checkpoint(made / PLAN_FILE, job.recipe, 0, {"inputs": identity})
+        if first:  # an earlier run's teacher, which --overwrite has given up
+            (first.output / CARD_FILE).unlink(missing_ok=True)

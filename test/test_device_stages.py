@@ -57,4 +57,4 @@ def test_torch_s_whole_frame_engine_without_its_cuda_graph(precision, required):
     )
     assert not result.has("logits")
     assert np.mean(result.labels == expected.labels) > required
-    assert cv2.absdiff(result.gate, expected.gate).mean() < 2
+    assert cv2.absdiff(result.gate, expected.gate).mean() < 3

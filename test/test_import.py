@@ -202,7 +202,7 @@ def test_our_own_export_comes_back_through_the_command(tmp_path, street, segment
     words = ["import", tmp_path / "net.onnx", "--classes", tmp_path / "names.txt"]
     words += ["-o", tmp_path / "model", "--size", "480x360"]
     assert "any size in steps of 8" in cli(*words)
-    expected = Segmenter.load(precision="fp32")(street[0]).labels
+    expected = Segmenter.load("dscm_camvid", precision="fp32")(street[0]).labels
     assert np.mean(Segmenter.load(tmp_path / "model")(street[0]).labels == expected) > 0.9995
     assert cv2.imread(str(tmp_path / "model" / "preview.jpg")).shape[1] > 1280
     assert "already exists" in cli(*words, ok=False)

@@ -70,7 +70,7 @@ def test_a_block_s_halves_see_different_distances():
 def test_every_network_has_a_small_preset_and_the_paper_s():
     assert list(SMALL_PRESETS) == list(NETWORKS)
     papers = [load_recipe(path.stem) for path in SHIPPED_RECIPES.glob("*_paper*")]
-    assert {recipe.network.name for recipe in papers} == set(NETWORKS)
+    assert {recipe.network.name for recipe in papers} == set(NETWORKS) - {"lite_fpn"}
 
 
 @pytest.mark.parametrize("path", sorted(SHIPPED_RECIPES.glob("*_paper*")), ids=lambda p: p.stem)

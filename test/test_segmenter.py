@@ -1,3 +1,4 @@
+import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,7 +11,7 @@ from seg_ros import Segmenter
 from seg_ros.errors import BadFrame, SegRosError
 from seg_ros.graph.reference import reference_session
 from seg_ros.graph.storage import load_graph
-from seg_ros.imaging.frame import Size
+from seg_ros.imaging.frame import Frame, Size
 from seg_ros.imaging.scenes import room_frame
 from seg_ros.imaging.street import Street
 from seg_ros.imaging.upsampling import reference_upsample
@@ -19,24 +20,31 @@ from seg_ros.parallel import ordered_map
 from seg_ros.runtime import cpu, selection
 from seg_ros.runtime.backend import Shapes
 from seg_ros.runtime.check import trial_inputs
+from seg_ros.runtime.segmenter import network_inputs
+
+
+@pytest.fixture(scope="module", params=["lite_fpn_camvid", "dscm_camvid"])
+def model(request):
+    return request.param
 
 
 @pytest.fixture(scope="module")
-def reference_labels(street):
-    session = reference_session(load_graph(open_model("dscm_camvid")))
-    logits = session.run(["logits"], {"image": street[0][None]})[0][0]
+def reference_labels(model, street):
+    folder = open_model(model)
+    session = reference_session(load_graph(folder))
+    logits = session.run(["logits"], network_inputs(Frame(street[0]), folder.card))[0][0]
     return reference_upsample(logits, Size.of(street[0]))[0]
 
 
 @pytest.mark.parametrize("precision", cpu.usable_precisions(open_model("dscm_camvid")))
-def test_each_cpu_precision_agrees_with_the_reference(street, reference_labels, precision):
-    labels = Segmenter.load(backend="cpu", precision=precision)(street[0]).labels
+def test_each_cpu_precision_agrees_with_the_reference(model, street, reference_labels, precision):
+    labels = Segmenter.load(model, "cpu", precision)(street[0]).labels
     assert np.mean(labels == reference_labels) > (0.9999 if precision == "fp32" else 0.99)
 
 
-def test_the_stored_weights_agree_with_the_stored_graph(street, reference_labels):
+def test_the_stored_weights_agree_with_the_stored_graph(model, street, reference_labels):
     pytest.importorskip("torch")
-    labels = Segmenter.load(backend="torch", precision="fp32")(street[0]).labels
+    labels = Segmenter.load(model, "torch", "fp32")(street[0]).labels
     assert np.mean(labels == reference_labels) > 0.999
 
 
@@ -47,6 +55,8 @@ from seg_ros import Segmenter
 from seg_ros.parallel import ordered_map
 from seg_ros.runtime import cpu
 from seg_ros.runtime.backend import Shapes
+from seg_ros.runtime.segmenter import network_inputs
+from seg_ros.imaging.frame import Frame
 from seg_ros.runtime.check import trial_inputs
 from seg_ros.graph.storage import load_graph
 from seg_ros.imaging.scenes import room_frame
@@ -155,6 +165,8 @@ from seg_ros import Segmenter
 from seg_ros.parallel import ordered_map
 from seg_ros.runtime import cpu
 from seg_ros.runtime.backend import Shapes
+from seg_ros.runtime.segmenter import network_inputs
+from seg_ros.imaging.frame import Frame
 from seg_ros.runtime.check import trial_inputs
 from seg_ros.graph.storage import load_graph
 Segmenter.load(backend="cpu")(numpy.zeros((9, 9, 3), "uint8")).overlay()
@@ -169,7 +181,7 @@ def test_shipped_models_are_listed_and_hold_no_paths(name):
     assert folder.card.licence
     assert folder.card.licence in cli("models")
     assert b'.py"' not in folder.read("model.onnx")
-    assert "/" not in folder.card.command
+    assert not re.search(r"[ =][/~]", folder.card.command)
 
 
 @pytest.mark.parametrize("name", shipped_models())
@@ -189,9 +201,10 @@ def test_an_export_with_logits_gives_the_same_labels(name, tmp_path):
 
 def test_the_cpu_s_rewrites_keep_the_logits():
     segmenter, size = Segmenter.load("dfe_nyuv2", "cpu", "fp32"), Size(192, 128)
-    kinds = [op.get_type_name() for op in segmenter.backend.read(size).get_ops()]
+    rewritten = segmenter.backend.read(size)
+    kinds = [op.get_type_name() for op in rewritten.get_ops()]
     assert kinds.count("MatMul") >= 6
-    image = segmenter.backend.read(size).input("image")
+    image = rewritten.input("image")
     assert [each.get_node().get_type_name() for each in image.get_target_inputs()] == ["Reshape"]
     inputs = trial_inputs(size, uses_depth=True)
     (expected,) = reference_session(load_graph(segmenter.model)).run(["logits"], inputs)

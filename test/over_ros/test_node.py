@@ -184,13 +184,13 @@ def test_cameras_from_a_file_whose_settings_arguments_override(launch, node, str
     file = tmp_path / "robot.yaml"
     file.write_text(
         "segmentation:\n  ros__parameters:\n    backend: cpu\n    precision: int8\n"
-        "    input_size: 160x120\n    cameras: [front, rear]\n    rear: {image_topic: back}\n"
+        "    input_size: 160x128\n    cameras: [front, rear]\n    rear: {image_topic: back}\n"
     )
     launched = launch(f"seg_params_file:={file}", "precision:=fp32")
     for name, topic, width in (("front", "front/image_raw", 200), ("rear", "back", 300)):
         client = Client(node, topic, ["mask"], prefix=f"segmentation/{name}")
         assert ask_rgb(client, street[0][:, :width])["mask"].width == width
-    assert "on cpu in fp32 at 160x120" in launched.log
+    assert "on cpu in fp32 at 160x128" in launched.log
 
 
 def test_a_parent_launch_file_keeps_its_own_arguments(launch, node, street, tmp_path):

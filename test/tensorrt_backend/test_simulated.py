@@ -25,7 +25,7 @@ from seg_ros.runtime.tensorrt import api, backend, cuda
 if simulated_gpu.real.cudaGetDeviceCount()[0] == simulated_gpu.STATUS.cudaSuccess:
     pytest.skip("simulated addresses must not reach a real GPU", allow_module_level=True)
 
-SIZE = "160x120"
+SIZE = "160x128"
 
 
 @pytest.fixture
@@ -59,7 +59,7 @@ def engines():
 
 def test_a_frame_is_one_graph_launch_and_gives_the_right_labels(trt, street):
     segmenter = Segmenter.load(input_size=SIZE)
-    assert str(segmenter) == f"dscm_camvid on tensorrt in fp16 at {SIZE}"
+    assert str(segmenter) == f"lite_fpn_camvid on tensorrt in fp16 at {SIZE}"
     first = segmenter(street[0])
     trt.gpu.calls.clear()
     segmenter(street[0][::-1])
@@ -131,7 +131,7 @@ def test_build_leaves_the_node_nothing_to_build(trt, street, capsys):
     built = len(trt.builds)
     Segmenter.load(input_size=SIZE)(street[0])
     assert len(trt.builds) == built == 3
-    assert "on tensorrt in fp16 at 160x120 is ready for a 480x360 camera" in capsys.readouterr().out
+    assert "on tensorrt in fp16 at 160x128 is ready for a 480x360 camera" in capsys.readouterr().out
 
 
 def test_depth_goes_in_and_the_gate_comes_out(trt):

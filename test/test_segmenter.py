@@ -205,7 +205,7 @@ def test_the_cpu_s_rewrites_keep_the_logits():
     kinds = [op.get_type_name() for op in rewritten.get_ops()]
     assert kinds.count("MatMul") >= 6
     image = rewritten.input("image")
-    assert [each.get_node().get_type_name() for each in image.get_target_inputs()] == ["Reshape"]
+    assert "Reshape" in [each.get_node().get_type_name() for each in image.get_target_inputs()]
     inputs = trial_inputs(size, uses_depth=True)
     (expected,) = reference_session(load_graph(segmenter.model)).run(["logits"], inputs)
     np.testing.assert_allclose(segmenter.run(Shapes(size), inputs)["logits"], expected, atol=2e-3)

@@ -105,8 +105,10 @@ def test_the_temperature_undoes_overconfidence(small_camvid):
     folder, frames = open_model("dscm_camvid"), open_dataset("camvid", small_camvid, "val")
     network = load_network(folder)
     segmenter = Segmenter(folder, TorchBackend(folder, "fp32", network=network))
-    before = fit_temperature(segmenter, frames)
-    network.divide_logits(before / 3)
+    network.divide_logits(10)
+    assert fit_temperature(segmenter, frames) == 1
+    network.divide_logits(0.05)
+    network.divide_logits(fit_temperature(segmenter, frames) / 3)
     assert fit_temperature(segmenter, frames) == pytest.approx(3, rel=0.05)
 
 

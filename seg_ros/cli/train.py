@@ -9,6 +9,12 @@ from seg_ros.errors import SegRosError
 from seg_ros.memory import keep_freed_memory
 
 
+def _without_folders(setting: str) -> str:
+    key, _, value = setting.partition("=")
+    is_path = key in ("start_from", "teacher.model", "teacher.recipe")
+    return f"{key}={Path(value).name}" if is_path else setting
+
+
 def train(
     recipe: Annotated[str, Argument(help="A shipped recipe's name, or a YAML file.")],
     root: options.Root,
@@ -46,7 +52,7 @@ def train(
     # The model's card keeps the command, less the paths of this machine.
     words = ["seg_ros", "train", Path(recipe).name, "--root", "DIR", "-o", output.resolve().name]
     words += ["--unlabelled", "FOOTAGE"] * bool(unlabelled)
-    command = shlex.join([*words, *(settings or [])])
+    command = shlex.join([*words, *map(_without_folders, settings or [])])
     with join_processes() as processes:
         run.train(loaded, root, output, command, overwrite, processes, footage)
     if not processes.is_first:

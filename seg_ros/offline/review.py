@@ -22,7 +22,7 @@ def review(
     student = Segmenter.load(model)
     scores, taught = score(student, held_out), score(Segmenter.load(teacher), held_out)
     yield (
-        f"On {scores.frames} held-out frames, the model scores {scores.miou:.1f} mIoU, with "
+        f"On the held-out frames ({scores.frames}), the model scores {scores.miou:.1f} mIoU, with "
         f"{scores.pixel_accuracy:.1f}% of the pixels right. Its teacher scores {taught.miou:.1f}."
     )
     present = set(held_out.class_names) - set(survey(held_out).absent)

@@ -10,7 +10,8 @@ from seg_ros.sources.dataset import Dataset
 
 FRAMES = 100
 PIXELS_A_FRAME = 2000
-CANDIDATES = np.geomspace(0.5, 4, 64).tolist()
+# Never under 1: a few strokes avoid the hard pixels, and would make the model overconfident.
+CANDIDATES = np.geomspace(1, 4, 43).tolist()
 
 
 def fit_temperature(segmenter: Segmenter, validation: Dataset) -> float:

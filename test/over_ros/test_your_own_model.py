@@ -49,7 +49,7 @@ def test_the_page_s_commands_give_a_model_that_launches(tmp_path, monkeypatch, l
     teacher = (ROOT / "seg_ros/training/recipes/class_centre_folder.yaml").read_text()
     teacher = re.sub(r"(input_size|crop): .*", r"\1: [128, 96]", teacher)
     (tmp_path / "small.yaml").write_text(re.sub(r"cached_crops: .*", "cached_crops: 32", teacher))
-    printed = cli(*train[1:], *SMALL, "teacher.recipe=small.yaml")
+    printed = cli(*train[1:], *SMALL, f"teacher.recipe={tmp_path}/small.yaml")
     assert printed.index("has a pixel of: llama") < printed.index("Training on")
     assert float(re.search(r"with ([\d.]+)% of the pixels right", printed)[1]) > 80
     assert "not scored: llama" in printed
@@ -59,6 +59,7 @@ def test_the_page_s_commands_give_a_model_that_launches(tmp_path, monkeypatch, l
     with zipfile.ZipFile("my_model/label_next/model_labelled.zip") as drafts:
         assert f"SegmentationClass/{upcoming[0]}.png" in drafts.namelist()
     assert open_model("my_model").has_int8
+    assert open_model("my_model").card.command.endswith(" teacher.recipe=small.yaml")
     assert not (tmp_path / "my_model" / "unfinished").exists()
 
     launch(*start[4:], file=start[2:4])

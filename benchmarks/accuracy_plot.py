@@ -13,7 +13,7 @@ from seg_ros.models.folder import DEFAULT_MODEL
 from seg_ros.sources.dataset import Dataset
 from seg_ros.sources.registry import open_dataset
 
-SIZES = ("256x192", "384x288", "480x360")
+SIZES = ("256x192", "384x288", "480x360", "576x416")
 
 
 def point(model: str, precision: str, size: str, dataset: Dataset) -> tuple[float, float]:

@@ -99,7 +99,7 @@ class Soak:
     def run(self, minutes: int) -> bool:
         events = (self.camera_restarts, self.clock_jumps, self.model_swaps, self.subscriber_changes)
         memory = []
-        with running(LAUNCH) as process:
+        with running([*LAUNCH, f"model:={MODELS[0]}"]) as process:
             wait_for_node(self.client, self.scenes[0][0])
             self.client.wait_until(lambda: False, 1)
             self.node.create_subscription(Image, "segmentation/mask", self.check, 10)

@@ -31,6 +31,8 @@ from seg_ros.offline.timing import STAGES, stage_times
 from seg_ros.ros.client import Client
 from seg_ros.ros.conversions import image_message
 
+MODEL = "dscm_camvid"
+NODE = (*LAUNCH, f"model:={MODEL}")
 TOPIC = "camera/image_raw"
 RGB = street_frame(0, 0, Size(480, 360)).rgb
 SECONDS = 8
@@ -57,7 +59,7 @@ def percentiles(values: Sequence[float | None]) -> str:
 
 def overload() -> None:
     client, ages = Client(rclpy.create_node("overload"), TOPIC, ["mask"]), list[float]()
-    with running([*LAUNCH, "input_size:=960x720", "precision:=fp32"]):
+    with running([*NODE, "input_size:=960x720", "precision:=fp32"]):
         wait_for_node(client, RGB)
         unloaded = float(np.median([round_trip(client, RGB) or np.inf for _ in range(40)]))
 
@@ -79,7 +81,7 @@ def cameras() -> None:
             Client(node, f"{n}/image_raw", ["mask"], prefix=f"segmentation/{n}")
             for n, node in nodes.items()
         ]
-        with running([*LAUNCH, f"cameras:={','.join(names)}"]) as process:
+        with running([*NODE, f"cameras:={','.join(names)}"]) as process:
             for client in clients:
                 wait_for_node(client, RGB)
                 client.received.clear()
@@ -98,7 +100,7 @@ def subscribers() -> None:
         np.tile(RGB, (2, 3, 1)),
     )
     echo = ["ros2", "topic", "echo", "--no-daemon", "--field", "width", "/segmentation/overlay"]
-    with running(LAUNCH):
+    with running(NODE):
         wait_for_node(client, rgb)
         print("alone:", percentiles([round_trip(client, rgb) for _ in range(150)]))
         for stop in (signal.SIGSTOP, signal.SIGKILL):
@@ -116,7 +118,7 @@ def subscribers() -> None:
 
 def idle() -> None:
     client = Client(rclpy.create_node("idle"), TOPIC, ["mask"])
-    with running(LAUNCH) as process:
+    with running(NODE) as process:
         wait_for_node(client, RGB)
         client.wait_until(lambda: False, 1)
         used = cpu_seconds(process.pid)
@@ -133,8 +135,8 @@ def overhead() -> None:
         list[DiagnosticArray](),
     )
     client.node.create_subscription(DiagnosticArray, "/diagnostics", reports.append, 1)
-    segmenter, engine = Segmenter.load(), list[float]()
-    with running(LAUNCH):
+    segmenter, engine = Segmenter.load(MODEL), list[float]()
+    with running(NODE):
         wait_for_node(client, frames[0].rgb)
         for _ in range(10):
             engine += stage_times(segmenter, frames, 10)[:, STAGES.index("engine")].tolist()
@@ -156,7 +158,7 @@ def interrupts() -> None:
     )
     for _ in range(50):
         with tempfile.TemporaryFile("w+") as log:
-            with running(LAUNCH, log) as process:
+            with running(NODE, log) as process:
                 until = time.monotonic() + rng.uniform(0.02, 2.0)
                 while time.monotonic() < until:
                     round_trip(client, RGB, 0.03)

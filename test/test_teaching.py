@@ -174,3 +174,17 @@ def test_what_would_spoil_the_run_is_refused_before_it(rooms, tmp_path):
     with pytest.raises(SegRosError, match="whatever was left unpainted"):
         train("lite_fpn_folder", export, output, *settings, footage=footage)
     assert not list(output.glob("*"))
+
+
+def test_a_recipe_trains_its_own_teacher_first(rooms, tmp_path, capsys):
+    (tmp_path / "teacher.yaml").write_text(
+        "network: {name: dscm, arguments: {widths: [4, 6, 8], blocks: [0, 0, 0]}}\n"
+        "dataset: camvid\ninput_size: [128, 96]\nlicence: Ours.\nint8: false\n"
+    )
+    settings = ["dataset=folder", "steps=2", "int8=false", "network.arguments.blocks=[0, 0, 0]"]
+    settings += [f"teacher.recipe={tmp_path / 'teacher.yaml'}"]
+    train("dscm_camvid_gpu", rooms, tmp_path / "model", *settings)
+    assert capsys.readouterr().err.count("Training on") == 2
+    assert open_model(tmp_path / "model/teacher").card.class_names == ["wall", "floor", "other"]
+    assert open_model(tmp_path / "model").card.licence == "It learnt from teacher: Ours."
+    assert not (tmp_path / "model" / "unfinished").exists()

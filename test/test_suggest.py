@@ -13,6 +13,7 @@ from seg_ros.imaging.quality import is_blank, sharpness
 from seg_ros.imaging.street import Street
 from seg_ros.offline.picking import BLURRED, Candidate, pick
 from seg_ros.sources.masks import Legend
+from seg_ros.sources.registry import open_dataset
 from seg_ros.sources.sampling import Footage
 
 THINGS = np.eye(8)
@@ -77,3 +78,16 @@ def test_it_picks_sharp_unlike_frames_and_drafts_their_masks(tmp_path, segmenter
     assert np.array_equal(draft - 1, segmenter(two).labels)
     with pytest.raises(SegRosError, match="may hold labels"):
         suggest(Footage(frames), output, 4)
+
+
+def test_for_labels_without_depth_the_review_leaves_depth_alone(small_camvid, model_copy, tmp_path):
+    pytest.importorskip("torch")
+    from seg_ros.offline.review import review
+
+    footage = tmp_path / "footage"
+    write_image(footage / "images" / "new.png", Street(7).render(0, Size(160, 120))[0])
+    write_image(footage / "depth" / "new.png", np.ones((120, 160), np.uint8))  # it has no unit
+    splits = (open_dataset("camvid", small_camvid, split) for split in ("train", "val"))
+    *_, last = review(model_copy, model_copy, *splits, Footage(footage))
+    assert last.endswith(": new.")
+    assert not (model_copy / "label_next" / "depth").exists()

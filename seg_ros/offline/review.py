@@ -35,5 +35,5 @@ def review(
     folders = (model / f"{NEXT_FOLDER}{f'_{n}' * (n > 1)}" for n in itertools.count(1))
     folder = next(each for each in folders if not each.exists())
     labelled = (sample.rgb() for each in (training, held_out) for sample in each.samples)
-    if names := suggest(footage, folder, NEXT_COUNT, student, labelled):
+    if names := suggest(footage, folder, NEXT_COUNT, student, labelled, training.has_depth):
         yield f"Label these next, from the drafts in {folder}: {', '.join(names)}."

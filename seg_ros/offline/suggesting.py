@@ -35,6 +35,7 @@ def suggest(
     count: int,
     model: Segmenter | None = None,
     labelled: Iterable[Pixels] = (),
+    depth: bool = True,
 ) -> list[str]:
     """Returns the picks' names, the best first. They are unlike the `labelled` images too."""
     if output.exists() and (not output.is_dir() or any(output.iterdir())):
@@ -42,7 +43,7 @@ def suggest(
     describe = PatchDescriber(bf16="bf16" in fast_precisions())
     candidates = []
     with progress_bar("looking", None) as advance:
-        for frame in _usable_frames(footage, count):
+        for frame in _usable_frames(footage, count, depth):
             candidates.append(_candidate(frame, describe(frame.rgb), model))
             advance("")
     if not candidates:
@@ -54,13 +55,13 @@ def suggest(
     if not picks:
         return []
     # Reading them again keeps only the picks in memory, and one at a time.
-    again = itertools.islice(enumerate(_usable_frames(footage, count)), max(picks) + 1)
+    again = itertools.islice(enumerate(_usable_frames(footage, count, depth)), max(picks) + 1)
     with atomic_folder(output, "picks") as folder:
         return _write(folder, ((picks.index(n), f) for n, f in again if n in picks), model)
 
 
-def _usable_frames(footage: Footage, count: int) -> Iterator[Frame]:
-    frames = footage.sample(max(CANDIDATES, 4 * count), depth=True)
+def _usable_frames(footage: Footage, count: int, depth: bool) -> Iterator[Frame]:
+    frames = footage.sample(max(CANDIDATES, 4 * count), depth)
     return (frame for frame in frames if not is_blank(frame.rgb))
 
 

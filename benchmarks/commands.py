@@ -47,13 +47,13 @@ def main() -> None:
             row(f"`suggest`, from {count} frames", "suggest", frames, "-o", folder / f"few_{count}")
 
         # The difference leaves out the start, and the scoring at the end.
-        train = ("train", "lite_fpn_camvid", "--root", options.camvid, "int8=false")
+        train = ("train", "lite_fpn_camvid_short", "--root", options.camvid, "int8=false")
         (short, _), (long, peak) = (
             timed(*train, f"steps={steps}", "-o", folder / f"trained_{steps}")
             for steps in (FEW_STEPS, MANY_STEPS)
         )
         step = (long - short) / (MANY_STEPS - FEW_STEPS)
-        print(f"| a step of `train lite_fpn_camvid` | {step:.2f} | {peak:.0f} |")
+        print(f"| a step of `train lite_fpn_camvid_short` | {step:.2f} | {peak:.0f} |")
 
 
 if __name__ == "__main__":

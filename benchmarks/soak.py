@@ -1,6 +1,7 @@
 """Runs the node through bad frames, camera restarts, clock jumps, new models and new subscribers.
 
-Each frame shows one of a few scenes, so a mask under another frame's stamp is noticed.
+Each frame shows one of a few scenes, so a mask under another frame's stamp is noticed. Every output
+has a subscriber. Frames and networks are small, since a leak grows with the number of frames.
 """
 
 import argparse
@@ -12,40 +13,49 @@ from collections import Counter
 import numpy as np
 import psutil
 import rclpy
-from harness import LAUNCH, machine, megabytes, running, start_ros, wait_for_node
+from harness import LAUNCH, machine, megabytes, running, start_ros
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from rclpy.time import Time
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import CameraInfo, Image
+from through_topics import DEPTH_TOPIC
 
 from seg_ros import Segmenter
 from seg_ros.imaging.frame import Size
 from seg_ros.messages.colour import raw_pixels
 from seg_ros.messages.pairing import stamp_of
 from seg_ros.ros import qos
-from seg_ros.ros.conversions import image_message, jpeg_message
+from seg_ros.ros.conversions import camera_info_message, image_message, jpeg_message
 from seg_ros.ros.node.outputs import PER_FRAME_TOPICS
 from seg_ros.ros.players.client import Client
-from seg_ros.streams.views import METRIC_VIEWS
-from seg_ros.synthetic.scenes import street_frame
+from seg_ros.ros.players.synthetic_rig import SyntheticRig
+from seg_ros.synthetic.room import room_lens
+from seg_ros.synthetic.scenes import room_frame
 
 TOPIC = "camera/image_raw"
-MODELS = ("dscm_camvid", "dfe_nyuv2")
-SIZES = (Size(640, 480), Size(480, 360), Size(640, 360))
+FLOOR = "floor"
+MODELS = ("edge_segnet_camvid", "dfe_nyuv2")  # between them, they have every output
+SIZES = (Size(320, 240), Size(240, 180), Size(320, 180))
+NETWORK = "128x96"
 RATE = 10
 SECONDS_BETWEEN_EVENTS = 3
 SETTLING_MINUTES = 5
-ALLOWED_GROWTH_MB = 5
+ALLOWED_GROWTH_MB = 5  # an hour
 
 
 class Soak:
     def __init__(self) -> None:
         self.rng, self.counts = random.Random(0), Counter[str]()
         self.node = rclpy.create_node("soak")
-        self.client = Client(self.node, TOPIC, ["mask"])
-        self.scenes = [[street_frame(n, n, size).rgb for n in range(4)] for size in SIZES]
-        segmenters = [Segmenter.load(model) for model in MODELS]
-        self.masks = [[[s(rgb).labels for s in segmenters] for rgb in each] for each in self.scenes]
+        self.client = Client(self.node, TOPIC, list(PER_FRAME_TOPICS))
+        self.rig = SyntheticRig(self.client, DEPTH_TOPIC, FLOOR)
+        self.infos = self.node.create_publisher(CameraInfo, "camera/camera_info", qos.LATCHED)
+        self.scenes = [[room_frame(n, n, size) for n in range(4)] for size in SIZES]
+        segmenters = [Segmenter.load(model, input_size=NETWORK) for model in MODELS]
+        self.masks = [  # a frame whose depth is lost is labelled without it
+            [[s(f.rgb, d).labels for s in segmenters for d in (f.depth, None)] for f in frames]
+            for frames in self.scenes
+        ]
         self.sent: dict[int, tuple[int, int]] = {}
         self.shape, self.offset, self.model, self.listeners = 0, 0, 0, list[object]()
         self.parameters = self.node.create_client(SetParameters, "segmentation/set_parameters")
@@ -60,11 +70,14 @@ class Soak:
     def send(self) -> None:
         scene, header = self.rng.randrange(4), self.client.header()
         header.stamp = Time(nanoseconds=time.time_ns() + self.offset).to_msg()
-        rgb = self.scenes[self.shape][scene]
-        message = image_message(rgb, header, "rgb8")
+        frame = self.scenes[self.shape][scene]
+        assert frame.depth is not None
+        self.rig.place(frame, header)
+        self.infos.publish(camera_info_message(room_lens(SIZES[self.shape]), header))
+        message = image_message(frame.rgb, header, "rgb8")
         if self.rng.random() < 0.05:
             self.counts["bad frames"] += 1
-            junk = jpeg_message(rgb, header, 50).data
+            junk = jpeg_message(frame.rgb, header, 50).data
             field, value = self.rng.choice(
                 [("step", 1), ("encoding", "x"), ("height", 2**31), ("data", junk)]
             )
@@ -73,6 +86,7 @@ class Soak:
             self.counts["good frames"] += 1
             self.sent[stamp_of(message)] = self.shape, scene
         self.client.camera.publish(message)
+        self.client.depth.publish(image_message(frame.depth, header, "32FC1"))
 
     def camera_restarts(self) -> None:
         self.node.destroy_publisher(self.client.camera)
@@ -92,17 +106,19 @@ class Soak:
     def subscriber_changes(self) -> None:
         while self.listeners:
             self.node.destroy_subscription(self.listeners.pop())
-        names = [name for name in PER_FRAME_TOPICS if name not in METRIC_VIEWS]
-        for name in self.rng.sample(names, self.rng.randrange(4)):
+        for name in self.rng.sample(list(PER_FRAME_TOPICS), self.rng.randrange(4)):
             topic, kind = f"segmentation/{name}", PER_FRAME_TOPICS[name]
             self.listeners.append(self.node.create_subscription(kind, topic, lambda _: None, 1))
 
     def run(self, minutes: int) -> bool:
         events = (self.camera_restarts, self.clock_jumps, self.model_swaps, self.subscriber_changes)
         memory = []
-        with running([*LAUNCH, f"model:={MODELS[0]}"]) as process:
-            wait_for_node(self.client, self.scenes[0][0])
-            self.client.wait_until(lambda: False, 1)
+        settings = [f"model:={MODELS[0]}", f"input_size:={NETWORK}", "threads:=1"]
+        settings += [f"depth_topic:={DEPTH_TOPIC}", f"height_frame:={FLOOR}"]
+        with running([*LAUNCH, *settings]) as process:
+            while process.poll() is None and not self.client.received["mask"]:
+                self.send()
+                self.client.wait_until(lambda: False, 0.5)
             self.node.create_subscription(Image, "segmentation/mask", self.check, 10)
             node = psutil.Process(process.pid).children()[0]
             for minute in range(1, minutes + 1):
@@ -125,16 +141,18 @@ class Soak:
                 )
             alive = node.is_running()
         settled = memory[min(SETTLING_MINUTES, minutes // 2) :]
-        third = max(len(settled) // 3, 1)
-        growth = np.median(settled[-third:]) - np.median(settled[:third])
-        print(f"{dict(self.counts)}\ngrowth {growth:+.1f} MB; exit status {process.returncode}")
-        sound = self.counts["right masks"] and not self.counts["wrong masks"]
+        (growth, _), spread = np.polyfit(np.arange(len(settled)) / 60, settled, 1, cov=True)
+        print(f"{dict(self.counts)}\nreceived {dict(self.client.received)}")
+        print(f"growth {growth:+.1f} +- {2 * spread[0, 0] ** 0.5:.1f} MB an hour")
+        print(f"exit status {process.returncode}")
+        heard_all = all(self.client.received[name] for name in PER_FRAME_TOPICS)
+        sound = heard_all and self.counts["right masks"] and not self.counts["wrong masks"]
         return bool(alive and sound and not process.returncode and growth < ALLOWED_GROWTH_MB)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=int, default=30)
+    parser.add_argument("--minutes", type=int, default=60, help="At least 6.")
     options = parser.parse_args()
     start_ros()
     print(machine())

@@ -2,7 +2,8 @@
 
     ./run python tools/ground_data.py SOURCES OUTPUT
 
-SOURCES holds `ground/SITE/` in the `folder` layout, and `desk/` with depth and poses.
+SOURCES holds `ground/SITE/` in the `folder` layout, `desk/` with depth and poses, and `photos/`
+with the files that `ground_photos.yaml` lists.
 """
 
 import argparse
@@ -13,6 +14,7 @@ from types import SimpleNamespace
 
 import cv2
 import numpy as np
+from ground_photos import photo_frames
 
 from seg_ros.datasets.registry import open_dataset
 from seg_ros.geometry.depth import read_depth
@@ -23,6 +25,8 @@ from seg_ros.imaging.frame import UNLABELLED, Frame, Pixels, Size
 from seg_ros.imaging.image_files import read_rgb, write_image
 from seg_ros.support.outputs import empty_folder_output
 from seg_ros.synthetic.room import FLOOR, Room, camera_pose, room_lens
+from seg_ros.synthetic.scenes import street_frame
+from seg_ros.synthetic.street import PAVEMENT, ROAD
 
 CLASSES = "ground:60,200,90\nother:220,60,60\n"
 SITE_GROUND = ("road", "sidewalk", "speedbreaker")
@@ -33,6 +37,8 @@ SLIVER = np.ones((11, 11), np.uint8)
 DESK_LENS = Lens(Size(640, 480), 517.3, 516.5, 318.6, 255.3)
 DESK_FLOOR, DESK_RAISED = 0.08, 0.15  # metres. Heights between these stay unlabelled
 ROOMS, FIRST_ROOM, ROOM_SIZE = 80, 1000, Size(480, 360)
+ROBOT_VIEWS, STREETS = 250, 50
+PHOTO_REPEATS, VIEW_REPEATS = 6, 3  # they are few, but no other frames are so varied
 
 
 def mask_of(is_ground: Pixels, is_known: Pixels | bool = True) -> Pixels:
@@ -84,10 +90,23 @@ def room_frames() -> Iterator[tuple[str, Frame]]:
         yield "train", Frame(rgb, f"room_{seed}", mask_of(labels == FLOOR))
 
 
-def robot_views(count: int) -> Iterator[tuple[str, Frame]]:
+def home_frames(photos: Path) -> Iterator[tuple[str, Frame]]:
+    for is_view, frame in photo_frames(photos):
+        for repeat in range(VIEW_REPEATS if is_view else PHOTO_REPEATS):
+            yield "train", replace(frame, name=f"{frame.name}_{repeat}")
+
+
+def street_frames() -> Iterator[tuple[str, Frame]]:
+    for seed in range(FIRST_ROOM, FIRST_ROOM + STREETS):
+        frame = street_frame(seed, seed % 60, ROOM_SIZE)
+        is_ground = np.isin(np.asarray(frame.true_labels), (ROAD, PAVEMENT))
+        yield "train", Frame(frame.rgb, f"street_{seed}", mask_of(is_ground))
+
+
+def robot_views() -> Iterator[tuple[str, Frame]]:
     """From anywhere on the floor of a room, near its walls too, through narrow and wide lenses."""
     rng = np.random.default_rng(1)
-    for seed in range(FIRST_ROOM + ROOMS, FIRST_ROOM + ROOMS + count):
+    for seed in range(FIRST_ROOM + ROOMS, FIRST_ROOM + ROOMS + ROBOT_VIEWS):
         room, pose = Room(seed), np.eye(4)
         while True:
             place = rng.uniform(-1, 1, 2) * (room.half_width - 0.25)
@@ -110,7 +129,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sources", type=Path)
     parser.add_argument("output", type=Path)
-    parser.add_argument("--robot-views", type=int, default=0, help="More rendered frames.")
     given = parser.parse_args()
     output = empty_folder_output(given.output, "and is not empty.", "classes.txt")
     sites = [site_frames(site) for site in sorted((given.sources / "ground").iterdir())]
@@ -118,8 +136,10 @@ def main() -> None:
         for frames in (
             *sites,
             desk_frames(given.sources / "desk"),
+            home_frames(given.sources / "photos"),
             room_frames(),
-            robot_views(given.robot_views),
+            robot_views(),
+            street_frames(),
         ):
             for split, frame in frames:
                 assert frame.true_labels is not None

@@ -6,7 +6,7 @@ import numpy as np
 import onnx
 from onnx.helper import make_node
 
-from seg_ros.graph.contract import Tensors
+from seg_ros.graph.contract import IMAGE, Tensors
 from seg_ros.graph.editing import constants, copy_of, rebuilt
 from seg_ros.graph.reference import Reference
 
@@ -14,6 +14,7 @@ Ranges = dict[str, tuple[float, float]]
 
 MIN_CHANNELS = 8  # thinner convolutions gain nothing in INT8, and lose the most
 CLIPPED_SHARE = 1e-5
+NORMALISING = ("Cast", "Transpose", "Sub", "Mul", "Div")
 
 
 def _activations(model: onnx.ModelProto) -> dict[str, str]:
@@ -26,13 +27,21 @@ def _activations(model: onnx.ModelProto) -> dict[str, str]:
         if weight is None or weight.ndim != 4 or weight.dtype != np.float32:
             continue
         groups = next((each.i for each in node.attribute if each.name == "group"), 1)
-        if min(len(weight), weight.shape[1] * groups) >= MIN_CHANNELS:
+        is_stem = weight.shape[1] == 3 and _is_the_image(node.input[0], producers)
+        if len(weight) >= MIN_CHANNELS and (is_stem or weight.shape[1] * groups >= MIN_CHANNELS):
             source = node.input[0]
             # Quantising before a split lets the residual beside it share the INT8 tensor.
             while source in producers and producers[source].op_type in ("Split", "Slice"):
                 source = producers[source].input[0]
             chosen[node.output[0]] = source
     return chosen
+
+
+def _is_the_image(name: str, producers: dict[str, onnx.NodeProto]) -> bool:
+    """Normalised or not. It came in 8 bits, so it loses next to nothing in INT8."""
+    while name in producers and producers[name].op_type in NORMALISING:
+        name = producers[name].input[0]
+    return name == IMAGE
 
 
 def calibrate(model: onnx.ModelProto, samples: Iterable[Tensors]) -> Ranges:

@@ -88,16 +88,27 @@ def contested_cells(
         most = int(counts[waiting[0]])
         fitting = max(CHUNK_VALUES // (most * len(y.pixels) * len(x.pixels)), 1)
         cells, waiting = waiting[:fitting], waiting[fitting:]
-        classes = np.argsort(~contends.take(cells, 1), 0, kind="stable")[:most]
+        classes = _first_contenders(contends.take(cells, 1), most)
         at, row, column = corners.take(cells, 1), rows[cells], columns[cells]
         yield Cells(
-            classes.astype(np.uint8),
-            logits.take(classes[:, None] * winners.size + at),
+            classes,
+            logits.take(classes.astype(np.intp)[:, None] * winners.size + at),
             at,
             y.pixels.take(row, 1)[:, None] * size.width + x.pixels.take(column, 1),
             y.phases.take(row, 1),
             x.phases.take(column, 1),
         )
+
+
+def _first_contenders(contends: Array, count: int) -> Pixels:
+    """Count x cell: its contenders in order, and then other classes. Sorting takes far longer."""
+    ranks = contends * np.uint16(256) + ~np.arange(len(contends), dtype=np.uint8)[:, None]
+    classes = np.empty((count, contends.shape[1]), np.uint8)
+    for row in classes:
+        best = ranks.max(0)
+        ranks *= ranks != best
+        row[:] = ~best.astype(np.uint8)
+    return classes
 
 
 def _contenders(logits: Logits, winners: Pixels, corners: Array, lead: float) -> Array:

@@ -12,6 +12,7 @@ from seg_ros.errors import SegRosError
 from seg_ros.imaging.frame import MAX_SIDE, Frame, Pixels, Size, check_frame_size
 
 INPUT_SIDES = range(16, 4097)
+LARGEST_16_BIT_BOX = 257  # pixels, whose sum still fits
 
 
 def parse_camera_size(text: str) -> Size:
@@ -54,14 +55,24 @@ def resize_frame(rgb: Pixels, size: Size) -> Pixels:
         right, bottom = -width % box_width, -height % box_height
         if right or bottom:
             rgb = cv2.copyMakeBorder(rgb, 0, bottom, 0, right, cv2.BORDER_REPLICATE)
-        boxes = (rgb.shape[1] // box_width, rgb.shape[0] // box_height)
-        rgb = cv2.resize(rgb, boxes, interpolation=cv2.INTER_AREA)
+        rgb = _box_means(rgb, Size(box_width, box_height))
         if right or bottom:
             step = np.array([width / box_width, height / box_height]) / size
             matrix = np.column_stack([np.diag(step), step / 2 - 0.5])
             flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
             return cv2.warpAffine(rgb, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
     return rgb if Size.of(rgb) == size else cv2.resize(rgb, size)
+
+
+def _box_means(rgb: Pixels, box: Size) -> Pixels:
+    boxes = Size(rgb.shape[1] // box.width, rgb.shape[0] // box.height)
+    if box.height < 3 or math.prod(box) > LARGEST_16_BIT_BOX or rgb.dtype != np.uint8:
+        return cv2.resize(rgb, boxes, interpolation=cv2.INTER_AREA)
+    # The same result in half the time: OpenCV is fast only for boxes of 2x2.
+    columns = rgb.reshape(boxes.height, box.height, *rgb.shape[1:]).sum(1, dtype=np.uint16)
+    sums = cv2.boxFilter(columns, -1, (box.width, 1), anchor=(0, 0), normalize=False)
+    firsts = cv2.resize(sums, boxes, interpolation=cv2.INTER_NEAREST)
+    return cv2.convertScaleAbs(firsts, alpha=1 / math.prod(box))
 
 
 def resize_nearest(values: NDArray[Any], size: Size) -> NDArray[Any]:

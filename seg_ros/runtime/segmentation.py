@@ -121,8 +121,13 @@ class Segmentation:
 
     @cached_property
     def edges(self) -> Pixels:
-        """H x W uint8: how surely a pixel lies on a boundary between classes, from 0 to 255."""
-        return self._as_bytes(EDGES, "This model gives no edges. An edge_segnet does.")
+        """H x W uint8: thin lines between classes, as bright as the edge detector is sure."""
+        # The detector alone draws broad bands, which merge around a pole or a person.
+        chances = self._as_bytes(EDGES, "This model gives no edges. An edge_segnet does.")
+        labels, differs = self.likeliest, np.zeros(chances.shape, bool)
+        differs[:, :-1] = labels[:, :-1] != labels[:, 1:]
+        differs[:-1] |= labels[:-1] != labels[1:]
+        return chances * differs
 
     def _as_bytes(self, extra: str, if_missing: str) -> Pixels:
         if not self.has(extra):

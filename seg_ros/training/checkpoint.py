@@ -92,5 +92,8 @@ def _changes(then: msgspec.Struct, now: msgspec.Struct, stored: dict[str, Any]) 
         old, new = getattr(then, name), getattr(now, name)
         if isinstance(old, msgspec.Struct):
             yield from (f"{name}.{change}" for change in _changes(old, new, stored[name]))
+        elif name == "then":
+            if old != new:
+                yield "its later runs had other settings"
         elif old != new:
             yield f"{name} was {old}"

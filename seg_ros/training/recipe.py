@@ -1,5 +1,6 @@
 """A recipe: everything that decides a training run, apart from where the data lies."""
 
+import copy
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,6 +17,7 @@ from seg_ros.support.typed_yaml import convert, parse_yaml, read_mapping
 SHIPPED_RECIPES = Path(__file__).parent / "recipes"
 FROZEN_TEACHER = "class_centre_folder"
 MODEL_KEYS = ("start_from", "backbone_from")  # with nothing after the =, there is no such model
+FIRST_RUN_KEYS = (*MODEL_KEYS, "then", "dataset", "defaults")
 
 # What `defaults: plain` puts in place of the defaults below, which were tuned for robots.
 PLAIN_DEFAULTS: dict[str, Any] = {
@@ -68,7 +70,9 @@ class Augmentation(msgspec.Struct, frozen=True):
     tilt: Annotated[float, Meta(ge=0, le=180)] = 0.0
     rendered: Share = 0.0
     close_up: Share = 0.1
+    class_mix: Share = 0.0
     paste: Share = 0.0
+    markings: Share = 0.0
     other_ground: Share = 0.0
     other_obstacles: Share = 0.0
     depth: DepthSensor = DepthSensor()
@@ -100,8 +104,9 @@ class Teaching(msgspec.Struct, frozen=True):
 class Unlabelled(msgspec.Struct, frozen=True):
     """How many unlabelled frames to take, and how they mix with the labelled ones."""
 
-    frames: Annotated[int, Meta(ge=1, le=20_000)] = 1000
+    frames: Annotated[int, Meta(ge=0, le=20_000)] = 1000
     labelled_share: Annotated[float, Meta(ge=0, le=0.9)] = 0.15
+    min_confidence: Share = 0.0
 
 
 class FrozenStart(msgspec.Struct, frozen=True):
@@ -149,6 +154,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     cached_crops: Annotated[int, Meta(ge=0)] = 0
     learn_validation: bool = False
     temperature: Positive | None = None
+    then: list["Recipe"] = []  # later runs. A file gives only what differs from the first
 
 
 def load_recipe(name_or_path: str, overrides: Sequence[str] = ()) -> Recipe:
@@ -169,7 +175,23 @@ def load_recipe(name_or_path: str, overrides: Sequence[str] = ()) -> Recipe:
         _inherit_network(values)
     if values.get("defaults") == "plain":
         values = _filled(values, PLAIN_DEFAULTS)
+    if isinstance(values.get("then"), list):  # or else `convert` says what is wrong with it
+        values["then"] = [_later_run(values, changes, overrides) for changes in values["then"]]
     return convert(values, Recipe, f"Recipe {name_or_path}")
+
+
+def _later_run(first: dict[str, Any], changes: Any, overrides: Sequence[str]) -> dict[str, Any]:
+    if not isinstance(changes, dict) or changes.keys() & FIRST_RUN_KEYS:
+        raise SegRosError(
+            "Each entry of then must be settings such as {steps: 500}, and none of "
+            f"{', '.join(FIRST_RUN_KEYS)}."
+        )
+    shared = {name: value for name, value in first.items() if name not in (*MODEL_KEYS, "then")}
+    values = copy.deepcopy(_filled(changes, shared))
+    for override in overrides:
+        if override.partition("=")[0] not in FIRST_RUN_KEYS:
+            _apply(override, values)
+    return values
 
 
 def teacher_recipe(student: Recipe, with_depth: bool) -> Recipe:
@@ -179,8 +201,10 @@ def teacher_recipe(student: Recipe, with_depth: bool) -> Recipe:
         overrides.append("network.arguments.depth=true")
     name = student.teacher.recipe or FROZEN_TEACHER
     recipe = load_recipe(name, overrides)
-    if recipe.teacher != Teaching():
-        raise SegRosError(f"The teacher's recipe, {name}, cannot have a teacher of its own.")
+    if recipe.teacher != Teaching() or recipe.then:
+        raise SegRosError(
+            f"The teacher's recipe, {name}, cannot have a teacher of its own, or later runs."
+        )
     return msgspec.structs.replace(
         recipe,
         steps=min(recipe.steps, student.steps),
@@ -191,11 +215,11 @@ def teacher_recipe(student: Recipe, with_depth: bool) -> Recipe:
 
 
 def _forget_its_data_set(values: dict[str, Any], overrides: Sequence[str]) -> None:
-    """With other data, a shipped recipe's credits, rendered scenes and backbone would be wrong."""
+    """With other data, a shipped recipe's credits, scenes, backbone and later runs are wrong."""
     if any(override.startswith("dataset=") for override in overrides):
         if values.pop("backbone_from", ""):  # ImageNet's, which takes its place, has to adapt
             values["network"]["arguments"].pop("frozen_stages", None)
-        values |= {"description": "", "licence": "", "ground_classes": []}
+        values |= {"description": "", "licence": "", "ground_classes": [], "then": []}
         values.get("augmentation", {}).pop("rendered", None)
 
 

@@ -14,7 +14,7 @@ from seg_ros.runtime.segmenter import Segmenter
 from seg_ros.sources.sampling import Footage
 from seg_ros.training.data.splits import open_splits
 from seg_ros.training.recipe import Recipe
-from seg_ros.training.teacher_then_student import TEACHER_FOLDER, learns_from_strokes
+from seg_ros.training.stages.teacher_then_student import TEACHER_FOLDER, learns_from_strokes
 from seg_ros.workflows.suggest import suggest
 
 WEAK_IOU = 50
@@ -28,7 +28,7 @@ NEXT_FOLDER = "label_next"
 def closing_words(
     recipe: Recipe, root: Path, model: Path, footage: Footage | None
 ) -> Iterator[str]:
-    if footage and not learns_from_strokes(recipe):
+    if footage and not (learns_from_strokes(recipe) or recipe.learn_validation):
         teacher = open_model(recipe.teacher.model or model / TEACHER_FOLDER)
         yield from review(model, teacher.path, *open_splits(recipe, root), footage)
     elif not recipe.learn_validation:

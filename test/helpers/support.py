@@ -16,16 +16,17 @@ OFFLINE += ["backbone_from="]
 # An export takes time by the layer, so only the default model keeps its whole backbone.
 SHALLOW = [*OFFLINE, "network.arguments.backbone=test_efficientnet"]
 SMALL_PRESETS = {
-    "dscm": ["dscm_camvid", "network.arguments.blocks=[0, 1, 2]"],
-    "dfe": ["dfe_nyuv2", *SHALLOW],
+    "dscm": ["dscm_camvid_short", "network.arguments.blocks=[0, 1, 2]"],
+    "dfe": ["dfe_nyuv2_short", *SHALLOW],
     "deeplab_dbb": ["deeplab_dbb_camvid", *SHALLOW],
     "edge_segnet": [
         "edge_segnet_camvid",
         "learning_rate=0.01",
+        "then=[]",
         "network.arguments.depths=[1, 1, 2, 2]",
     ],
     "class_centre": ["class_centre_camvid", *OFFLINE, "network.arguments.backbone=test_resnet"],
-    "lite_fpn": ["lite_fpn_camvid", *OFFLINE],
+    "lite_fpn": ["lite_fpn_camvid_short", *OFFLINE],
 }
 TINY = ["input_size=[128, 96]", "augmentation.crop=[128, 96]", "batch_size=2"]
 TINY += ["augmentation.scale=[1, 1]"]
@@ -84,13 +85,13 @@ def cli(*words, ok=True):
 
 def train(recipe, root, output, *settings, footage=None):
     """In this process, on tiny crops. Returns the network."""
-    from seg_ros.training import teacher_then_student as training
     from seg_ros.training.processes import join_processes
     from seg_ros.training.recipe import load_recipe
+    from seg_ros.training.stages import runs
 
     with join_processes() as processes:
         loaded = load_recipe(recipe, [*TINY, *settings])
-        return training.train(loaded, Path(root), Path(output), "", False, processes, footage)
+        return runs.train(loaded, Path(root), Path(output), "", False, processes, footage)
 
 
 def copy_sources(target):

@@ -45,3 +45,12 @@ def test_sizes_as_people_type_them(text):
 def test_bad_sizes_show_a_good_one(text):
     with pytest.raises(SegRosError, match="such as 1024x512"):
         parse_size(text)
+
+
+@given(st.integers(1, 20), st.integers(3, 20), st.integers(1, 40), st.integers(1, 9))
+def test_a_whole_box_becomes_its_mean(box_width, box_height, width, height):
+    shape = (height, box_height, width, box_width, 3)
+    boxes = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+    boxes[0, :, 0] = 255  # the largest sum
+    small = resize_frame(boxes.reshape(height * box_height, -1, 3), Size(width, height))
+    assert np.abs(small - boxes.mean((1, 3))).max() < 0.501

@@ -81,6 +81,16 @@ def test_its_labels_on_rendered_frames(name):
         assert np.mean(labels[sure] == expected[sure]) > 0.99, precision
 
 
+def test_edges_are_thin_lines_along_the_true_boundaries(data):
+    segmenter = Segmenter.load("edge_segnet_camvid")
+    for frame in open_dataset("camvid", data / "camvid", "val").spread(3):
+        lines = segmenter(frame.rgb).edges > 25
+        near = cv2.morphologyEx(frame.true_labels, cv2.MORPH_GRADIENT, np.ones((7, 7))) > 0
+        assert 0.01 < lines.mean() < 0.06
+        assert cv2.erode(lines.view(np.uint8), np.ones((3, 3))).sum() < 0.02 * lines.sum()
+        assert near[lines].mean() > 0.8
+
+
 def test_together_they_stay_small():
     sizes = [file.stat().st_size for path in shipped_models().values() for file in path.iterdir()]
     assert max(sizes) < 16e6

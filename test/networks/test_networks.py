@@ -33,7 +33,7 @@ PAPER_S_EDGES = ["network.arguments.pad=true", "network.arguments.pool_last_edge
 
 def small_dfe(**arguments):
     return build_network(
-        NetworkSpec("dfe", load_recipe("dfe_nyuv2").network.arguments | arguments), 5
+        NetworkSpec("dfe", load_recipe("dfe_nyuv2_short").network.arguments | arguments), 5
     )
 
 

@@ -107,7 +107,7 @@ def test_a_wheel_on_the_newest_python(repository, shell, folder, few_frames, seg
 
     shutil.copytree(folder / "bag", folder / "other")
     for extra, *words in [
-        ("train", "train", "dscm_camvid", "--root", few_frames, "-o", "model"),
+        ("train", "train", "dscm_camvid_short", "--root", few_frames, "-o", "model"),
         ("train", "build", "--backend", "torch"),
         ("video", "predict", few_frames / "test", "-o", "out.mp4"),
         ("cluster", "evaluate", "--bag", "bag", "--bag", "other", "--workers", "2"),

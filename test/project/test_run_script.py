@@ -26,7 +26,7 @@ def test_a_step_is_repeated_until_it_finishes_and_when_its_inputs_change(tmp_pat
         ("demo", False),
         ("seg_ros evaluate --dataset camvid --split train", False),
         ("seg_ros export dscm_camvid -o a.onnx", False),
-        ("python -m seg_ros train dscm_camvid", True),
+        ("python -m seg_ros train dscm_camvid_short", True),
         ("demo backend:=torch", True),
         ("seg_ros import owner/name -o model", True),
         ("seg_ros import net.onnx -o model", False),

@@ -14,7 +14,13 @@ from seg_ros.errors import SegRosError
 from seg_ros.imaging.frame import Frame, Size
 from seg_ros.models.folder import open_model
 from seg_ros.training import one_network
-from seg_ros.training.data.obstacle_augment import close_up, with_obstacle, with_other_surface
+from seg_ros.training.data.augment import class_mix
+from seg_ros.training.data.obstacle_augment import (
+    close_up,
+    with_markings,
+    with_obstacle,
+    with_other_surface,
+)
 from seg_ros.training.recipe import load_recipe, teacher_recipe
 
 IS_GROUND = np.arange(256) == 0
@@ -69,6 +75,27 @@ def test_pasted_pixels_carry_their_source_s_labels(seed):
 
 
 @given(SEEDS)
+def test_mixed_classes_keep_their_own_colour_and_depth(seed):
+    rng = np.random.default_rng(seed)
+    crop, other = blocks(rng, [0, 1]), blocks(rng, [2, 3, 4, 5])
+    other.depth[:] = 0.5
+    mixed = class_mix(crop, other, rng)
+    assert np.array_equal(mixed.rgb[..., 0], 40 * mixed.true_labels)
+    assert np.array_equal(mixed.depth == 0.5, mixed.true_labels > 1)
+    for taken in set(np.unique(mixed.true_labels)) - {0, 1}:
+        assert np.array_equal(mixed.true_labels == taken, other.true_labels == taken)
+
+
+def test_markings_are_painted_on_the_ground_alone():
+    rng = np.random.default_rng(0)
+    crops = [blocks(rng, [0, 1]) for _ in range(20)]
+    changed = np.array([(with_markings(c, IS_GROUND, rng).rgb != c.rgb).any(2) for c in crops])
+    is_ground = np.array([crop.true_labels == 0 for crop in crops])
+    assert 0.01 < changed[is_ground].mean() < 0.5
+    assert not changed[~is_ground].any()
+
+
+@given(SEEDS)
 def test_other_ground_changes_only_the_ground_s_colours(seed):
     rng = np.random.default_rng(seed)
     crop = blocks(rng, [0, 1])
@@ -93,7 +120,7 @@ def test_obstacle_weight_multiplies_all_classes_but_ground(
 @pytest.mark.slow
 def test_train_stores_the_ground_classes_and_says_which_they_are(rooms, tmp_path, capsys):
     shape = "network.arguments={widths: [4, 6, 8], blocks: [0, 0, 0]}"
-    words = ["train", "dscm_camvid", "--root", str(rooms), "-o", str(tmp_path), *TINY, shape]
+    words = ["train", "dscm_camvid_short", "--root", str(rooms), "-o", str(tmp_path), *TINY, shape]
     words += ["dataset=folder", "steps=1", "int8=false", "--ground-classes", "Other, floor"]
     app(words, standalone_mode=False)
     assert open_model(tmp_path).card.ground_classes == ["floor", "other"]

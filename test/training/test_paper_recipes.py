@@ -45,7 +45,9 @@ INHERITED = {
     "frozen_start.share": 0,
     "frozen_start.learning_rate": None,
     "frozen_start.batch_size": None,
+    **{f"augmentation.{name}": 0 for name in ("class_mix", "markings")},
     "ground_classes": [],
+    "then": [],
     "schedule": "linear",
 }
 CHANGE_NO_WEIGHT = ("validate_every", "teacher.", "unlabelled.")  # with no teacher and no footage

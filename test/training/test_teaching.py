@@ -26,12 +26,13 @@ from seg_ros.sources.sampling import Footage
 from seg_ros.support.console import PROGRESS_LINE, console, progress_bar, progress_lines
 from seg_ros.synthetic.scenes import room_frame
 from seg_ros.synthetic.street import Street
-from seg_ros.training import one_network, teacher_then_student
+from seg_ros.training import one_network
 from seg_ros.training.data.array_file import ArrayFile
 from seg_ros.training.data.obstacle_augment import close_up
 from seg_ros.training.monitor import Monitor
 from seg_ros.training.optimization.losses import SegmentationLoss
 from seg_ros.training.recipe import Loss, Teaching, load_recipe
+from seg_ros.training.stages import teacher_then_student
 from seg_ros.training.teaching import unlabelled
 from seg_ros.training.teaching.feature_cache import FeatureCache
 from seg_ros.training.teaching.teacher import open_teacher
@@ -76,7 +77,7 @@ def test_any_model_folder_teaches_in_the_student_s_order(model_copy, street, onl
         (model_copy / "weights.safetensors").unlink()
     folder = open_model(model_copy)
     student = msgspec.structs.replace(folder.card, classes=folder.card.classes[::-1])
-    recipe = load_recipe("dscm_camvid", ["augmentation.crop=[480, 360]"])
+    recipe = load_recipe("dscm_camvid_short", ["augmentation.crop=[480, 360]"])
     teacher = open_teacher(folder, None, student, recipe, torch.device("cpu"))
     logits = teacher({"image": torch.tensor(street[0])[None]})["logits"][0].numpy()
     expected = Segmenter.load("dscm_camvid", "cpu", "fp32")(street[0]).logits.argmax(0)
@@ -95,7 +96,8 @@ def test_a_student_learns_from_its_teacher_what_the_labels_leave_out(
     settings += ["augmentation.rendered=0", "loss.class_balance=0"]
 
     def road_found(*more):
-        network = train("dscm_camvid", small_camvid, tmp_path / str(len(more)), *settings, *more)
+        output = tmp_path / str(len(more))
+        network = train("dscm_camvid_short", small_camvid, output, *settings, *more)
         found = network(torch.tensor(rgb)[None])["logits"][0].argmax(0).numpy()
         return np.mean(found[labels[4::8, 4::8] == 3] == 3)
 
@@ -192,7 +194,7 @@ def test_a_recipe_trains_its_own_teacher_first(rooms, tmp_path, capsys):
     )
     settings = ["dataset=folder", "steps=2", "int8=false", "network.arguments.blocks=[0, 0, 0]"]
     settings += [f"teacher.recipe={tmp_path / 'teacher.yaml'}"]
-    train("dscm_camvid_gpu", rooms, tmp_path / "model", *settings)
+    train("dscm_camvid", rooms, tmp_path / "model", *settings)
     assert capsys.readouterr().err.count("Training on") == 2
     assert open_model(tmp_path / "model/teacher").card.class_names == ["wall", "floor", "other"]
     assert open_model(tmp_path / "model").card.licence == "It learnt from teacher: Ours."

@@ -177,7 +177,7 @@ def test_a_run_resumes_only_on_its_own_data(tmp_path, monkeypatch, unexported, c
     with monkeypatch.context() as patch:
         patch.setattr(Monitor, "validate", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
-            train("dscm_camvid", data, output, *settings)
+            train("dscm_camvid_short", data, output, *settings)
     checkpoint = (output / "checkpoint.safetensors").read_bytes()
 
     changed = shutil.copytree(data, tmp_path / "changed")
@@ -188,15 +188,15 @@ def test_a_run_resumes_only_on_its_own_data(tmp_path, monkeypatch, unexported, c
     else:  # mirrored, so that each class keeps its number of pixels
         ImageOps.mirror(Image.open(data / change / "a.png")).save(changed / change / "a.png")
     with pytest.raises(SegRosError, match=message):
-        train("dscm_camvid", changed, output, *settings)
+        train("dscm_camvid_short", changed, output, *settings)
     assert (output / "checkpoint.safetensors").read_bytes() == checkpoint
-    train("dscm_camvid", data.rename(tmp_path / "moved"), output, *settings)
+    train("dscm_camvid_short", data.rename(tmp_path / "moved"), output, *settings)
     assert not (output / "checkpoint.safetensors").exists()
 
 
 def test_a_checkpoint_of_format_1_refuses_another_number_of_classes(small_camvid, tmp_path):
     shutil.copy(STORED_CHECKPOINT, tmp_path / "checkpoint.safetensors")
-    recipe = load_recipe("dscm_camvid", [*TINY, *STORED_SHAPE, "steps=4", "validate_every=3"])
+    recipe = load_recipe("dscm_camvid_short", [*TINY, *STORED_SHAPE, "steps=4", "validate_every=3"])
     splits = (
         replace(each, classes=[*each.classes, *coloured(["new"])])
         for each in open_splits(recipe, small_camvid)
@@ -210,7 +210,7 @@ def test_a_stored_checkpoint_of_format_1_resumes(small_camvid, tmp_path, unexpor
     shutil.copy(STORED_CHECKPOINT, tmp_path / "checkpoint.safetensors")
     newer_than_it = "augmentation.close_up=0"  # as the recipes of the papers have it
     settings = [*STORED_SHAPE, "steps=4", "validate_every=3", newer_than_it]
-    network = train("dscm_camvid", small_camvid, tmp_path, *settings)
+    network = train("dscm_camvid_short", small_camvid, tmp_path, *settings)
     before = read_weights(STORED_CHECKPOINT)
     moves = [(v - before[f"network/{k}"]).abs().max() for k, v in network.named_parameters()]
     assert 0 < max(moves) < 0.002
@@ -229,7 +229,7 @@ def test_a_frozen_start_trains_only_the_decoder(rooms, tmp_path, unexported, sha
 
 
 def test_the_average_follows_the_weights():
-    recipe = load_recipe("dscm_camvid", ["weight_average=0.75"])
+    recipe = load_recipe("dscm_camvid_short", ["weight_average=0.75"])
     state = TrainingState(build_network(recipe.network, 2), recipe)
     state.steps_done = 100
     for value in (0, 8, 8):
@@ -257,7 +257,7 @@ def test_fine_tuning_keeps_all_but_the_classifier(
 def test_fine_tuning_needs_the_same_network():
     assert load_recipe("dscm_folder", ["start_from=dfe_nyuv2"]).network.name == "dfe"
     with pytest.raises(SegRosError, match="dscm_camvid is a dscm, not a dfe"):
-        load_recipe("dfe_nyuv2", ["start_from=dscm_camvid"])
+        load_recipe("dfe_nyuv2_short", ["start_from=dscm_camvid"])
 
 
 @pytest.mark.slow
@@ -301,7 +301,7 @@ def test_frames_come_back_from_the_cache_and_past_its_limit(rooms, tmp_path, mon
 @pytest.mark.slow
 def test_a_killed_command_resumes_and_ends_with_a_model(small_camvid, tmp_path):
     output = tmp_path / "my model"
-    words = ["train", "dscm_camvid", "--root", small_camvid, "-o", output, *TINY]
+    words = ["train", "dscm_camvid_short", "--root", small_camvid, "-o", output, *TINY]
     words += ["steps=90", "validate_every=30", "network.arguments.blocks=[0, 0, 2]"]
     with subprocess.Popen(command(*words)) as process:
         while process.poll() is None and not (output / "checkpoint.safetensors").exists():
@@ -339,4 +339,4 @@ def test_shipped_recipes_take_overrides(path):
 )
 def test_bad_overrides_name_the_cause(override, message):
     with pytest.raises(SegRosError, match=message):
-        load_recipe("dscm_camvid", [override])
+        load_recipe("dscm_camvid_short", [override])

@@ -23,7 +23,7 @@ from seg_ros.support.outputs import FileOutput, FolderOutput
 SMALL = "--model dscm_camvid --input-size 64x64"
 CAMVID = "--dataset camvid --root CamVid"
 IMPORT = "import net.onnx --classes two.txt --mean .4,.4,.4 --std .2,.2,.2"
-TRAIN = "train dscm_camvid --root CamVid steps=2 int8=false temperature=1"
+TRAIN = "train dscm_camvid_short --root CamVid steps=2 int8=false temperature=1"
 # Each command, and one of the files that it writes.
 WRITERS = {
     "predict images": (f"predict CamVid/test {SMALL} -o out", "mask/0.png"),

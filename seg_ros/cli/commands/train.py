@@ -61,17 +61,18 @@ def train(
     command = shlex.join([*words, *map(_without_folders, settings)])
     with progress_lines(progress_every):
         from seg_ros.models.folder import open_model
-        from seg_ros.training import teacher_then_student
         from seg_ros.training.processes import join_processes
+        from seg_ros.training.stages import runs
         from seg_ros.workflows.train_review import closing_words
 
         keep_freed_memory(megabytes=2000)
         with join_processes() as processes:
-            teacher_then_student.train(loaded, root, output, command, overwrite, processes, footage)
+            runs.train(loaded, root, output, command, overwrite, processes, footage)
         if not processes.is_first:
             return
         model = open_model(output.absolute())
-        for line in closing_words(loaded, root, model.path, footage):
+        last = runs.runs_of(loaded, output, footage)[-1]
+        for line in closing_words(last.recipe, root, model.path, last.footage):
             print(line, flush=True)
     launch = "rgbd" if model.card.uses_depth else "realtime"
     argument = shlex.quote(f"model:={model.path}")

@@ -50,7 +50,7 @@ class CachedPlan:
 
     def trim_folder(self, max_bytes: int) -> None:
         """Delete the oldest plans beside this one, until the rest fit."""
-        plans = [(path.stat(), path) for path in self.path.parent.glob("*.engine")]
+        plans = [(path.stat(), path) for path in self.path.parent.glob(f"*{self.path.suffix}")]
         for facts, path in sorted(plans, key=lambda each: -each[0].st_mtime):
             max_bytes -= facts.st_size
             if max_bytes < 0:

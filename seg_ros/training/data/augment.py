@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from seg_ros.imaging.degrading import blurred, compressed, darkened, noisy, smeared
 from seg_ros.imaging.frame import UNLABELLED, Frame, Pixels, Size
+from seg_ros.imaging.resize import resize_nearest
 from seg_ros.training.recipe import Augmentation
 
 PADDING_COLOUR = (124, 116, 104)
@@ -49,6 +50,21 @@ def random_crop(
     # What looks larger is nearer, so that things keep their real size.
     depth = warp(frame.depth, 1, cv2.INTER_NEAREST, (0,)) / np.float32(scale)
     return Frame(rgb, frame.name, labels, depth)
+
+
+def class_mix(crop: Frame, other: Frame, rng: np.random.Generator) -> Frame:
+    """`crop`, with half of the classes of `other` in front (Olsson, Tranheden, Pinto, Svensson)."""
+    assert crop.true_labels is not None
+    assert other.true_labels is not None
+    is_taken = rng.random(256) < 0.5
+    is_taken[UNLABELLED] = False
+    taken = is_taken[other.true_labels]
+    pixels = resize_nearest(taken, Size.of(crop.rgb))
+    rgb = cv2.copyTo(other.rgb, pixels.view(np.uint8), crop.rgb.copy())
+    depth = None
+    if crop.depth is not None and other.depth is not None:
+        depth = np.where(pixels, other.depth, crop.depth)
+    return Frame(rgb, crop.name, np.where(taken, other.true_labels, crop.true_labels), depth)
 
 
 def random_colour(rgb: Pixels, strength: float, rng: np.random.Generator) -> Pixels:

@@ -1,4 +1,4 @@
-"""Training crops that teach what is not ground, however low in the picture it lies."""
+"""Training crops that teach what is ground and what is not, however low in the picture."""
 
 import math
 
@@ -14,6 +14,9 @@ GroundTable = NDArray[np.bool_]  # for each of the 256 ids
 WINDOW_SHARES = (0.12, 0.7)  # of the frame's width
 WINDOW_TRIES = 30
 PASTED_SHARES = (0.12, 0.6)  # of the crop's width and height
+PLAN_SIDE = 256  # pixels of the ground as seen from above
+PAINTED_LETTERS = "ABEKLOPSTUVW0238<>#="
+PAINTS = np.array([[1, 1, 1], [1, 1, 1], [1, 0.85, 0.25]])  # white twice as often as yellow
 
 
 def close_up(
@@ -92,6 +95,29 @@ def with_other_surface(
     tint = np.exp(rng.uniform(-0.4, 0.25, 3)).tolist()
     grained = chosen * (1 + rng.uniform(0, 0.15) * grain)
     rgb = _mixed(crop.rgb, [1 - chosen] * 3, recoloured, [gain * grained for gain in tint])
+    return Frame(rgb, crop.name, crop.true_labels, crop.depth)
+
+
+def with_markings(crop: Frame, is_ground: GroundTable, rng: np.random.Generator) -> Frame:
+    """`crop`, with lines and letters painted on its ground, and perhaps a shadow across it."""
+    assert crop.true_labels is not None
+    size = Size.of(crop.rgb)
+    plan = np.zeros((PLAN_SIDE, PLAN_SIDE), np.uint8)
+    for start, end in rng.integers(0, PLAN_SIDE, (rng.integers(4), 2, 2)).tolist():
+        cv2.line(plan, start, end, (255,), int(2 ** rng.uniform(1, 3.5)))
+    letters = "".join(rng.choice(list(PAINTED_LETTERS), rng.integers(5)))
+    place, scale = rng.integers(0, PLAN_SIDE, 2).tolist(), rng.uniform(1, 3)
+    cv2.putText(plan, letters, place, cv2.FONT_HERSHEY_SIMPLEX, scale, (255,), round(2 * scale))
+    square = np.float32([[0, 0], [1, 0], [1, 1], [0, 1]])
+    lying_flat = np.float32([[0.2, 0.3], [0.8, 0.3], [1.6, 1.05], [-0.6, 1.05]])
+    view = cv2.getPerspectiveTransform(square * PLAN_SIDE, lying_flat * np.float32(size))
+    on_ground = cv2.resize(_among(is_ground, crop.true_labels).astype(np.float32), size)
+    paint = cv2.warpPerspective(plan, view, size) * on_ground * (rng.uniform(0.4, 1) / 255)
+    patches = cv2.resize(rng.standard_normal((8, 4), np.float32), size, None, 0, 0, cv2.INTER_CUBIC)
+    shade = np.clip(4 * patches, 0, 1) * on_ground * max(rng.uniform(-0.7, 0.7), 0)
+    colour = PAINTS[rng.integers(len(PAINTS))] * rng.uniform(0.5, 1)
+    painted = [paint * (1 - shade) * gain for gain in colour.tolist()]
+    rgb = _mixed(crop.rgb, [(1 - paint) * (1 - shade)] * 3, np.full_like(crop.rgb, 255), painted)
     return Frame(rgb, crop.name, crop.true_labels, crop.depth)
 
 

@@ -14,6 +14,7 @@ from seg_ros.imaging.degrading import noisy
 from seg_ros.imaging.frame import Frame, Pixels, Size
 from seg_ros.sources.synthetic import scene_labelled_in
 from seg_ros.training.data.augment import (
+    class_mix,
     random_colour,
     random_crop,
     random_degradation,
@@ -22,7 +23,12 @@ from seg_ros.training.data.augment import (
 )
 from seg_ros.training.data.depth_sensor import simulate_sensor
 from seg_ros.training.data.frame_cache import FrameCache
-from seg_ros.training.data.obstacle_augment import close_up, with_obstacle, with_other_surface
+from seg_ros.training.data.obstacle_augment import (
+    close_up,
+    with_markings,
+    with_obstacle,
+    with_other_surface,
+)
 from seg_ros.training.recipe import Recipe
 
 FIRST_TRAINING_SCENE = 1000  # lower seeds are kept unseen, for the demo and for tests
@@ -62,6 +68,9 @@ class Samples(torch.utils.data.Dataset[tuple[Tensors, Pixels]]):
             epoch, position = divmod(number, count)
             frame = self._frames.frame(int(_order(recipe.seed, epoch, count)[position]))
         crop = self._crop(frame, rng)
+        if settings.class_mix and rng.random() < settings.class_mix:
+            stride = recipe.loss.label_stride
+            crop = class_mix(crop, random_crop(self._any_frame(rng), settings, stride, rng), rng)
         inputs = {IMAGE: self._as_another_camera_sees(crop.rgb, rng)}
         if self._with_depth and crop.depth is not None:
             inputs[DEPTH] = simulate_sensor(crop.depth, settings.depth, rng)
@@ -98,8 +107,12 @@ class Samples(torch.utils.data.Dataset[tuple[Tensors, Pixels]]):
         ):
             if happens(chance):
                 crop = with_other_surface(crop, random_colour(crop.rgb, 0.6, rng), classes, rng)
+        if happens(settings.markings):
+            crop = with_markings(crop, is_ground, rng)
         for _ in range(MOST_PASTED):
             if not self._with_depth and happens(settings.paste):
-                source = self._frames.frame(int(rng.integers(len(self._frames.dataset))))
-                crop = with_obstacle(crop, source, is_ground, rng)
+                crop = with_obstacle(crop, self._any_frame(rng), is_ground, rng)
         return crop
+
+    def _any_frame(self, rng: np.random.Generator) -> Frame:
+        return self._frames.frame(int(rng.integers(len(self._frames.dataset))))

@@ -22,3 +22,18 @@ loss:
   edge_balance: 0.25
 augmentation:
   crop: [320, 256]
+then:
+  - steps: 900
+    batch_size: 8
+    learning_rate: 0.002
+    warmup: 0.05
+    seed: 1
+    teacher: {model: lite_fpn_camvid}
+  - steps: 2400
+    batch_size: 8
+    warmup: 0.03
+    seed: 2
+    validate_every: 800
+    teacher: {model: lite_fpn_camvid}
+    loss: {edge_balance: 0.5}
+    augmentation: {crop: [352, 288], close_up: 0.04}

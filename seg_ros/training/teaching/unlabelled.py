@@ -17,10 +17,12 @@ from seg_ros.imaging.frame import UNLABELLED, Depth, Frame, Size
 from seg_ros.imaging.image_files import images_by_stem, read_rgb, write_image
 from seg_ros.imaging.resize import network_size, resized
 from seg_ros.models.folder import ModelFolder
+from seg_ros.runtime.segmentation import least_confidence
 from seg_ros.runtime.segmenter import Segmenter
 from seg_ros.sources.sampling import Footage
 from seg_ros.support.console import console, progress_bar
 from seg_ros.support.parallel import ordered_map
+from seg_ros.training.teaching.label_cache import LabelCache
 
 
 @dataclass(frozen=True)
@@ -41,25 +43,29 @@ class UnlabelledFrames:
             raise no_usable_frame(footage, with_depth)
         console.print(f"Took {kept} unlabelled frames from {footage.path}.")
 
-    def label(self, teacher: ModelFolder, class_names: list[str]) -> None:
-        """Frames that have a mask already keep it."""
+    def label(self, teacher: ModelFolder, class_names: list[str], min_confidence: float) -> None:
+        """Frames that have a mask already keep it. Doubtful pixels stay unlabelled."""
         waiting = [name for name in self._names() if not self._mask(name).exists()]
         if not waiting:
             return
         console.print(f"The teacher is labelling {len(waiting)} frames.")
         segmenter = Segmenter.load(teacher.path, throughput=True)
+        remembered = LabelCache(segmenter)
         ids = np.full(256, UNLABELLED, np.uint8)
         ids[: len(class_names)] = [class_names.index(name) for name in teacher.card.class_names]
 
         def label_one(name: str) -> None:
             depth = self._depth_reader(name)
             frame = Frame(read_rgb(self._image(name)), depth=depth() if depth else None)
-            write_image(self._mask(name), cv2.LUT(segmenter.segment(frame).labels, ids))
+            labels, confidence = remembered.labels_and_confidence(frame)
+            labels[confidence < least_confidence(min_confidence)] = UNLABELLED
+            write_image(self._mask(name), cv2.LUT(labels, ids))
 
         with progress_bar("labelling", len(waiting)) as advance:
             for _ in ordered_map(label_one, waiting, segmenter.threads_to_keep_busy):
                 advance("")
         segmenter.close()
+        remembered.trim()
 
     def add(self, number: int, frame: Frame) -> None:
         name = f"{number:05d}"

@@ -1,8 +1,8 @@
-# The shipped model.
+# About 30 minutes on two CPU cores that have BF16.
 description: >-
-  Rooms in 40 classes, from colour and depth. An ImageNet backbone from timm, trained on NYUv2's
-  train split beside a DINOv2 teacher, with simulated sensor faults, and with frames from the built-in
-  room renderer as 2% of the samples.
+  Rooms in 40 classes, from colour and depth. ImageNet backbones from timm, trained on NYUv2's train
+  split with simulated sensor faults, and with frames from the built-in room renderer as 2% of
+  the samples.
 licence: >-
   For non-commercial research use only. NYUv2 was labelled by Silberman, Hoiem, Kohli and Fergus, in
   the 40 classes of Gupta, Arbelaez and Malik.
@@ -11,6 +11,7 @@ network:
   arguments:
     backbone: efficientnet_lite0.ra_in1k
     depth_backbone: {name: resnet10t, pretrained: false, channels: [24, 32, 64, 96], stem_width: 16}
+    frozen_stages: 1
     output_stride: 32
     deformable_reduction: 8
     decoder_width: 96
@@ -18,23 +19,18 @@ network:
     separable: true
 dataset: nyuv2
 input_size: [416, 320]
-steps: 4200
-batch_size: 40
+steps: 3800
+batch_size: 8
+optimizer: muon
 learning_rate: 0.003
-backbone_rate: 0.35
+backbone_rate: 0.25
 weight_decay: 0.05
-# INT8 saves this network little time, and makes its labels more sensitive to noise in the depth.
 int8: false
-teacher:
-  recipe: class_centre_nyuv2_teacher
-  hints: 3
+validate_every: 500
 augmentation:
-  crop: [352, 288]
-  scale: [0.75, 1.5]
-  harsh: 0.07
-  stretch: 0.3
-  tilt: 6
+  crop: [288, 256]
   rendered: 0.02
+  scale: [0.75, 1.3]
 loss:
   class_balance: 0.3
   label_stride: 4

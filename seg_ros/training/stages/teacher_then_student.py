@@ -1,4 +1,4 @@
-"""From a recipe to a model folder: a teacher first if it takes one, and then the model itself."""
+"""One run: a teacher first if it takes one, and then the model itself."""
 
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
@@ -21,7 +21,7 @@ from seg_ros.training.new_network import new_network
 from seg_ros.training.one_network import TrainingJob, train_network
 from seg_ros.training.processes import Processes
 from seg_ros.training.recipe import Recipe, teacher_recipe
-from seg_ros.training.resuming import STAGES_FOLDER, remove_stages, start_or_resume
+from seg_ros.training.stages.resuming import STAGES_FOLDER, remove_stages, start_or_resume
 from seg_ros.training.teaching.strokes import PATCH_CLASSIFIER, StrokeTeacher, painted_only
 from seg_ros.training.teaching.teacher import check_classes
 from seg_ros.training.teaching.unlabelled import UnlabelledFrames, joined
@@ -41,7 +41,7 @@ def train(
     """`footage` has unlabelled frames. Returns the trained network."""
     teacher = open_model(recipe.teacher.model) if recipe.teacher.model else None
     job = TrainingJob(recipe, open_splits(recipe, root), output, command, overwrite, teacher)
-    with _claimed(output, processes):
+    with claimed(output, processes):
         if learns_from_strokes(recipe):
             return _learn_from_strokes(job, root, processes, footage)
         return _run_stages(job, root, processes, footage)
@@ -84,17 +84,14 @@ def _run_stages(
         check_classes(teacher, job.data.training.class_names)
     if not footage and (teacher or not recipe.teacher.recipe):
         return train_network(job, processes)
-    if footage and processes.count > 1:
-        raise SegRosError("--unlabelled runs in one process. Start it without torchrun.")
-    if footage and recipe.learn_validation:
-        raise SegRosError("--unlabelled needs held-out frames. Set learn_validation=false.")
 
     # Whatever is wrong with the student shows now, and not after its teacher's training.
     card = new_network(recipe, job.data.training, command, teacher, download=True)[1]
     teacher_job = None
     if not teacher:
         settings = teacher_recipe(recipe, card.uses_depth)
-        teacher_job = replace(job, recipe=settings, output=output / TEACHER_FOLDER)
+        data = open_splits(settings, root) if recipe.learn_validation else job.data
+        teacher_job = replace(job, recipe=settings, data=data, output=output / TEACHER_FOLDER)
     if footage and recipe.dataset == "folder":
         refuse_unclear_background(root, job.data.training)
 
@@ -108,7 +105,7 @@ def _run_stages(
         job = replace(job, teacher=_train_teacher(teacher_job, processes))
     if footage and job.teacher:
         frames = UnlabelledFrames(output / STAGES_FOLDER)
-        frames.label(job.teacher, card.class_names)
+        frames.label(job.teacher, card.class_names, recipe.unlabelled.min_confidence)
         both = joined(job.data.training, frames.samples(), recipe.unlabelled.labelled_share)
         job = replace(job, data=job.data._replace(training=both), distil=False)
     trained = train_network(job, processes)
@@ -118,17 +115,17 @@ def _run_stages(
 
 
 def _train_teacher(job: TrainingJob, processes: Processes) -> ModelFolder:
-    if not processes.from_first(lambda: _is_finished(job.output)):
+    if not processes.from_first(lambda: is_finished(job.output)):
         console.print("First, the teacher.")
-        with _claimed(job.output, processes):
+        with claimed(job.output, processes):
             train_network(job, processes)
     # The others wait here until the first process has written it.
     return processes.from_first(lambda: open_model(job.output.absolute()))
 
 
-def _claimed(output: Path, processes: Processes) -> AbstractContextManager[object]:
+def claimed(output: Path, processes: Processes) -> AbstractContextManager[object]:
     return claim(output, is_folder=True) if processes.is_first else nullcontext()
 
 
-def _is_finished(folder: Path) -> bool:
+def is_finished(folder: Path) -> bool:
     return (folder / CARD_FILE).exists() and not (folder / CHECKPOINT_FILE).exists()

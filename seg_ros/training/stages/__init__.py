@@ -1,0 +1,1 @@
+"""The order in which one command trains its teachers and its networks."""

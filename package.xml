@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>seg_ros</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Real-time semantic segmentation of camera topics, on TensorRT or a CPU.</description>
   <maintainer email="maintainers@seg-ros.example">The seg_ros maintainers</maintainer>
   <license>Apache-2.0</license>

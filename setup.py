@@ -10,7 +10,7 @@ video = [line for line in lines if line.startswith("av>")]
 
 setup(
     name="seg_ros",
-    version="0.1.0",
+    version="0.2.0",
     description="Real-time semantic segmentation of camera topics, on TensorRT or a CPU.",
     license="Apache-2.0",
     python_requires=">=3.10",

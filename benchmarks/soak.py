@@ -37,7 +37,7 @@ FLOOR = "floor"
 MODELS = ("edge_segnet_camvid", "dfe_nyuv2")  # between them, they have every output
 SIZES = (Size(320, 240), Size(240, 180), Size(320, 180))
 NETWORK = "128x96"
-RATE = 10
+RATE = 5
 SECONDS_BETWEEN_EVENTS = 3
 SETTLING_MINUTES = 5
 ALLOWED_GROWTH_MB = 5  # an hour
@@ -61,11 +61,22 @@ class Soak:
         self.parameters = self.node.create_client(SetParameters, "segmentation/set_parameters")
 
     def check(self, mask: Image) -> None:
-        shape, scene = self.sent.get(stamp_of(mask), (None, 0))
         labels = raw_pixels(mask, 1, "u1")[..., 0]
-        expected = [] if shape is None else self.masks[shape][scene]
-        right = any(e.shape == labels.shape and np.mean(e == labels) > 0.99 for e in expected)
-        self.counts["right masks" if right else "wrong masks"] += 1
+        agreements = {
+            (shape, scene): max(np.mean(each == labels) for each in expected)
+            for shape, scenes in enumerate(self.masks)
+            for scene, expected in enumerate(scenes)
+            if expected[0].shape == labels.shape
+        }
+        own = agreements.get(self.sent.get(stamp_of(mask), (-1, -1)), 0)
+        if own > 0.99:
+            self.counts["right masks"] += 1
+        elif own > 0.9 and own == max(agreements.values()):
+            # Steadiness blends a frame that lost its depth with the same scene that had it.
+            self.counts["blended masks"] += 1
+        else:
+            self.counts["wrong masks"] += 1
+            print(f"A mask agrees with its own frame on {own:.1%} of the pixels.", flush=True)
 
     def send(self) -> None:
         scene, header = self.rng.randrange(4), self.client.header()

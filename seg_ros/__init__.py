@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from seg_ros.streams.camera import Camera
 
 __all__ = ["Camera", "Lens", "Segmenter"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _MODULES = {"Camera": "streams.camera", "Lens": "geometry.lens", "Segmenter": "runtime.segmenter"}
 

@@ -8,6 +8,7 @@ from manual import GUIDES, PAGES, commands_in
 from support import ROOT
 from terrain import pose
 
+import seg_ros
 from seg_ros.cli.main import app
 from seg_ros.geometry.lens import Lens
 from seg_ros.imaging.frame import Size
@@ -91,3 +92,10 @@ def test_links_and_launch_files_exist(page):
         if anchor:
             titles = re.findall(r"(?m)^#+ (.*)", target.read_text())
             assert anchor in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
+
+
+def test_the_package_has_the_changelog_s_newest_version():
+    newest = re.search(r"(?m)^## (.*)", (ROOT / "CHANGELOG.md").read_text())[1]
+    assert newest == seg_ros.__version__
+    assert f"<version>{newest}</version>" in (ROOT / "package.xml").read_text()
+    assert f'version="{newest}"' in (ROOT / "setup.py").read_text()

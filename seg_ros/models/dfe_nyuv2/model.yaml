@@ -109,6 +109,6 @@ classes:
 ground_classes: []
 test_miou: {int8: 47.1}
 tested_on: 218 of NYUv2's 654 test frames
-validation_miou: {fp32: 49.13, bf16: 49.14, int8: 49.01}
+validation_miou: {fp32: 49.13, bf16: 49.14, int8: 49.02}
 agreement: {}
 int8_weight_bits: 7

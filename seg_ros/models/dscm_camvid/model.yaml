@@ -38,8 +38,8 @@ classes:
 - name: bicyclist
   colour: [0, 220, 220]
 ground_classes: []
-test_miou: {int8: 65.3}
+test_miou: {int8: 65.4}
 tested_on: CamVid's 233 test frames
-validation_miou: {fp32: 83.31, bf16: 83.31, int8: 83.27}
+validation_miou: {fp32: 83.31, bf16: 83.31, int8: 83.26}
 agreement: {}
 int8_weight_bits: 7

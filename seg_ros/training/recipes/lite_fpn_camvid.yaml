@@ -44,7 +44,7 @@ then:
     teacher: {recipe: "", hints: 0}
     augmentation: {scale: [0.7, 1.7], close_up: 0.1}
   # It learns other countries and nights.
-  - steps: 2200
+  - steps: 1800
     batch_size: 8
     learning_rate: 0.0008
     warmup: 0.05

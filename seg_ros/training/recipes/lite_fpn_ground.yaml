@@ -19,7 +19,7 @@ network:
     widths: [64, 64, 48, 24]
 dataset: folder
 input_size: [416, 320]
-steps: 3000
+steps: 2600
 learning_rate: 0.003
 backbone_rate: 0.15
 weight_decay: 0.05

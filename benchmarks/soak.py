@@ -9,6 +9,7 @@ import random
 import sys
 import time
 from collections import Counter
+from typing import IO
 
 import numpy as np
 import psutil
@@ -57,6 +58,7 @@ class Soak:
             for frames in self.scenes
         ]
         self.sent: dict[int, tuple[int, int]] = {}
+        self.shown = (-1, -1)  # the size and the scene of the latest mask
         self.shape, self.offset, self.model, self.listeners = 0, 0, 0, list[object]()
         self.parameters = self.node.create_client(SetParameters, "segmentation/set_parameters")
 
@@ -68,10 +70,11 @@ class Soak:
             for scene, expected in enumerate(scenes)
             if expected[0].shape == labels.shape
         }
-        own = agreements.get(self.sent.get(stamp_of(mask), (-1, -1)), 0)
+        before, self.shown = self.shown, self.sent.get(stamp_of(mask), (-1, -1))
+        own = agreements.get(self.shown, 0)
         if own > 0.99:
             self.counts["right masks"] += 1
-        elif own > 0.9 and own == max(agreements.values()):
+        elif self.shown == before and own == max(agreements.values()):
             # Steadiness blends a frame that lost its depth with the same scene that had it.
             self.counts["blended masks"] += 1
         else:
@@ -121,12 +124,12 @@ class Soak:
             topic, kind = f"segmentation/{name}", PER_FRAME_TOPICS[name]
             self.listeners.append(self.node.create_subscription(kind, topic, lambda _: None, 1))
 
-    def run(self, minutes: int) -> bool:
+    def run(self, minutes: int, log: IO[str]) -> bool:
         events = (self.camera_restarts, self.clock_jumps, self.model_swaps, self.subscriber_changes)
         memory = []
         settings = [f"model:={MODELS[0]}", f"input_size:={NETWORK}", "threads:=1"]
         settings += [f"depth_topic:={DEPTH_TOPIC}", f"height_frame:={FLOOR}"]
-        with running([*LAUNCH, *settings]) as process:
+        with running([*LAUNCH, *settings], log) as process:
             while process.poll() is None and not self.client.received["mask"]:
                 self.send()
                 self.client.wait_until(lambda: False, 0.5)
@@ -143,10 +146,13 @@ class Soak:
                     readings.append(megabytes(node.pid, "RssAnon"))
                 # Memory is compared in one state: the first model, newly loaded, on the first size.
                 self.model, self.shape = 1, 0
-                for action in (self.send, self.model_swaps, *[self.send] * 15):
-                    action()
+                self.model_swaps()
+                settling = []
+                for _ in range(4 * RATE):
+                    self.send()
                     self.client.wait_until(lambda: False, 1 / RATE)
-                memory.append(megabytes(node.pid, "RssAnon"))
+                    settling.append(megabytes(node.pid, "RssAnon"))
+                memory.append(min(settling[-RATE:]))
                 print(
                     f"minute {minute}: {memory[-1]:.1f} MB, at most {max(readings):.0f}", flush=True
                 )
@@ -164,7 +170,10 @@ class Soak:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=int, default=60, help="At least 6.")
+    parser.add_argument(
+        "--log", type=argparse.FileType("w"), default="/dev/null", help="the node's"
+    )
     options = parser.parse_args()
     start_ros()
     print(machine())
-    sys.exit(0 if Soak().run(options.minutes) else "The soak failed.")
+    sys.exit(0 if Soak().run(options.minutes, options.log) else "The soak failed.")

@@ -39,7 +39,7 @@ def test_its_ground_is_found_by_name():
 
 def test_models_shows_test_scores_and_never_validation_scores():
     shipped, own = cli("models", "lite_fpn_camvid", MODEL).split(str(MODEL))
-    assert "test mIoU:  67.2 in INT8, on CamVid's 233 test frames" in shipped
+    assert "test mIoU:  68.2 in INT8, on CamVid's 233 test frames" in shipped
     assert "84." not in shipped
     assert "test mIoU:  not recorded" in own
     assert f"{open_model(MODEL).card.validation_miou['fp32']:.1f}" not in own

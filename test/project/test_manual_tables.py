@@ -84,7 +84,8 @@ def test_the_recipe_keys_and_their_defaults():
 
 def test_the_shipped_recipes_and_data_sets():
     named = {name for row in table_in("training.md", "| shipped recipe") for name in quoted(row[0])}
-    teachers = {load_recipe(name).teacher.recipe for name in named - {"_paper"}}
+    recipes = [load_recipe(name) for name in named - {"_paper"}]
+    teachers = {run.teacher.recipe for first in recipes for run in (first, *first.then)}
     shipped = {path.stem for path in SHIPPED_RECIPES.glob("*.yaml") if "_paper" not in path.stem}
     assert shipped - named - teachers <= {"class_centre_folder"}  # the teacher by default
     assert names_in("training.md", "| name | what") == DATASETS.keys()

@@ -1,5 +1,8 @@
 """The launched node, seen from another process."""
 
+import subprocess
+import sys
+
 import cv2
 import numpy as np
 import pytest
@@ -208,3 +211,37 @@ def test_a_parent_launch_file_keeps_its_own_arguments(launch, node, street, tmp_
     launched = launch("map:=office", file=[parent])
     ask_rgb(Client(node, TOPIC, ["mask"]), street[0])
     assert "parent: nav2.yaml robot.urdf" in launched.log
+
+
+STALE_EVENTS = """
+from rclpy.exceptions import InvalidHandle
+from seg_ros.ros.node.lifecycle_node import SegmentationNode
+from seg_ros.ros.process import segmentation_node
+
+def report(self):
+    print("a stale event", flush=True)
+    raise InvalidHandle("cannot use Destroyable because destruction was requested")
+
+SegmentationNode.report = report
+segmentation_node()
+"""
+
+
+def test_an_event_for_a_subscription_that_has_ended_does_not_stop_the_node(node, street):
+    """rclpy raises this for about one in a hundred cameras that restart with another QoS."""
+    client = Client(node, TOPIC, ["mask"])
+    words = [
+        sys.executable,
+        "-c",
+        STALE_EVENTS,
+        "--ros-args",
+        "-r",
+        f"__ns:={node.get_namespace()}",
+    ]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            assert process.stdout.readline() == process.stdout.readline() == "a stale event\n"
+            assert grey(ask_rgb(client, street[0])["mask"]).max() < 11
+        finally:
+            process.terminate()
+    assert process.returncode == 0

@@ -69,9 +69,9 @@ def test_runs_share_a_teacher_and_only_some_take_the_footage(tmp_path):
 
 
 @pytest.mark.parametrize("name", shipped_models())
-def test_a_shipped_model_is_what_the_recipe_of_its_name_trains(name, tmp_path):
-    card, last = open_model(name).card, runs_of(load_recipe(name), tmp_path, None)[-1].recipe
-    assert (last.network, last.input_size) == (card.network, card.input_size)
+def test_a_shipped_model_is_what_the_recipe_of_its_name_trains(name):
+    card, recipe = open_model(name).card, load_recipe(name)
+    assert (recipe.network, recipe.input_size) == (card.network, card.input_size)
     plain = f"seg_ros train {name} --root DIR -o {name}"
     assert card.command in (plain, f"{plain} --unlabelled FOOTAGE")
 

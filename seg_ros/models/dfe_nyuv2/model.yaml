@@ -4,7 +4,7 @@ description: Rooms in 40 classes, from colour and depth. An ImageNet backbone fr
   faults, and with frames from the built-in room renderer as 2% of the samples.
 licence: For non-commercial research use only. NYUv2 was labelled by Silberman, Hoiem,
   Kohli and Fergus, in the 40 classes of Gupta, Arbelaez and Malik.
-command: seg_ros train dfe_nyuv2_gpu --root DIR -o dfe_nyuv2
+command: seg_ros train dfe_nyuv2 --root DIR -o dfe_nyuv2
 network:
   name: dfe
   arguments:

@@ -3,9 +3,7 @@ description: Road scenes in 11 classes. Trained from scratch on CamVid beside a 
   teacher, with frames from the built-in street renderer as 2% of the samples.
 licence: CC BY-NC 4.0, for non-commercial use only. CamVid was labelled by Brostow,
   Fauqueur and Cipolla.
-command: seg_ros train dscm_camvid_gpu --root DIR -o first && seg_ros train dscm_camvid_gpu
-  --root DIR -o dscm_camvid start_from=first teacher.model=first/teacher learn_validation=true
-  temperature=1.39 steps=900 learning_rate=0.0015 warmup=0.1 seed=1
+command: seg_ros train dscm_camvid --root DIR -o dscm_camvid
 network:
   name: dscm
   arguments: {}

@@ -1,14 +1,13 @@
 format: 1
 description: Road scenes in 11 classes. An ImageNet MobileNetV2 from timm, trained
   on CamVid beside a DINOv2 teacher, with frames from the built-in street renderer
-  as 2% of the samples.
-licence: CC BY-NC 4.0, for non-commercial use only. CamVid was labelled by Brostow,
-  Fauqueur and Cipolla.
-command: seg_ros train lite_fpn_camvid_gpu --root DIR -o first && seg_ros train lite_fpn_camvid_gpu
-  --root DIR -o second start_from=first teacher.model=first/teacher learn_validation=true
-  temperature=1.39 steps=1000 learning_rate=0.001 warmup=0.1 seed=1 && seg_ros train
-  lite_fpn_camvid --root DIR -o lite_fpn_camvid start_from=second network.arguments.frozen_stages=4
-  steps=500 learning_rate=0.0005 warmup=0.1 seed=2 learn_validation=true temperature=1.27
+  as 2% of the samples. It also learnt from model-labelled streets in other countries,
+  by day and by night.
+licence: 'CC BY-NC 4.0, for non-commercial use only. CamVid was labelled by Brostow,
+  Fauqueur and Cipolla. The other streets are CC BY 4.0: footage by Shah, Maurya,
+  Singh, Gullapalli and Gadde (github.com/rbhdsks), and the "LUMS Road Dataset" (github.com/faizanali710).'
+command: seg_ros train lite_fpn_camvid --root DIR -o lite_fpn_camvid --unlabelled
+  FOOTAGE
 network:
   name: lite_fpn
   arguments: {backbone: mobilenetv2_100.ra_in1k}
@@ -41,8 +40,8 @@ classes:
 - name: bicyclist
   colour: [0, 220, 220]
 ground_classes: [road, pavement]
-test_miou: {int8: 67.2}
+test_miou: {int8: 68.2}
 tested_on: CamVid's 233 test frames
-validation_miou: {fp32: 85.78, int8: 85.82}
+validation_miou: {fp32: 85.63, int8: 85.7}
 agreement: {}
 int8_weight_bits: 7

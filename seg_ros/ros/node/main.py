@@ -4,8 +4,10 @@ import os
 import sys
 import threading
 import time
+from contextlib import suppress
 
 import cv2
+from rclpy.exceptions import InvalidHandle
 from rclpy.lifecycle import TransitionCallbackReturn
 
 from seg_ros.ros.node.lifecycle_node import SegmentationNode
@@ -35,7 +37,9 @@ def run(interrupted: threading.Event) -> int:
         executor = Executor()
         executor.add_node(node)
         while not interrupted.is_set() and not node.fatal:
-            executor.spin_once(WAKE_PERIOD)
+            # An event may still be queued for a subscription that a camera's restart has ended.
+            with suppress(InvalidHandle):
+                executor.spin_once(WAKE_PERIOD)
         if reason := node.fatal:
             status = FAILED
             node.report()

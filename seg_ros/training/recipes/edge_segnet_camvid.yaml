@@ -1,5 +1,7 @@
 # The ablation is network.arguments.fusion=none.
-description: Road scenes in 11 classes, and their edges. It was trained from scratch on CamVid.
+description: >-
+  Road scenes in 11 classes, and their edges. It was trained from scratch on CamVid, at the end with
+  lite_fpn_camvid as its teacher.
 licence: >-
   CC BY-NC 4.0, for non-commercial use only. CamVid was labelled by Brostow, Fauqueur and Cipolla.
 network:

@@ -2,8 +2,11 @@
 description: >-
   Road scenes in 11 classes. An ImageNet MobileNetV2 from timm, trained on CamVid
   beside a DINOv2 teacher, with frames from the built-in street renderer as 2% of the samples.
+  It also learnt from model-labelled streets in other countries, by day and by night.
 licence: >-
   CC BY-NC 4.0, for non-commercial use only. CamVid was labelled by Brostow, Fauqueur and Cipolla.
+  The other streets are CC BY 4.0: footage by Shah, Maurya, Singh, Gullapalli and Gadde
+  (github.com/rbhdsks), and the "LUMS Road Dataset" (github.com/faizanali710).
 network:
   name: lite_fpn
   arguments:

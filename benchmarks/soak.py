@@ -127,13 +127,13 @@ class Soak:
     def run(self, minutes: int, log: IO[str]) -> bool:
         events = (self.camera_restarts, self.clock_jumps, self.model_swaps, self.subscriber_changes)
         memory = []
+        self.node.create_subscription(Image, "segmentation/mask", self.check, 10)
         settings = [f"model:={MODELS[0]}", f"input_size:={NETWORK}", "threads:=1"]
         settings += [f"depth_topic:={DEPTH_TOPIC}", f"height_frame:={FLOOR}"]
         with running([*LAUNCH, *settings], log) as process:
             while process.poll() is None and not self.client.received["mask"]:
                 self.send()
                 self.client.wait_until(lambda: False, 0.5)
-            self.node.create_subscription(Image, "segmentation/mask", self.check, 10)
             node = psutil.Process(process.pid).children()[0]
             for minute in range(1, minutes + 1):
                 readings = []

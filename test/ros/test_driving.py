@@ -107,7 +107,7 @@ def test_with_true_labels_a_robot_drives_past_furniture(launch, node, colour_key
 
 @pytest.mark.slow
 def test_with_the_ground_model_a_robot_drives_past_furniture(launch, node):
-    # In one room, it takes the floor by furniture for an obstacle, and the robot does not set off.
+    # Where it takes the floor by furniture for an obstacle, the robot does not set off.
     assert goals_reached_in_ten_rooms(launch_for_grids(launch, node, "lite_fpn_ground")) >= 9
 
 

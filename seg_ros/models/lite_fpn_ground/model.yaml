@@ -1,16 +1,18 @@
 format: 1
 description: Ground or not, indoors and out, from a robot's height. Its backbone is
   timm's MobileNetV2, which was pretrained on ImageNet-1k. The street frames were
-  model-labelled, by a DINOv2-small teacher that learnt from the same labels. It also
-  saw rooms from the built-in renderer.
+  model-labelled, by a DINOv2-small teacher that learnt from the same labels. The
+  floors in its photos of homes were model-labelled too. It also saw rooms and streets
+  from the built-in renderer.
 licence: 'CC BY 4.0, which allows commercial use. It learnt from these data sets,
   all CC BY 4.0: "DHCN_dataset" and "TQB data-500" (github.com/buinghia3101), the
   "LUMS Road Dataset" (github.com/faizanali710), street footage by Shah, Maurya, Singh,
   Gullapalli and Gadde (github.com/rbhdsks), and freiburg1_rpy of the TUM RGB-D benchmark,
-  by Sturm, Engelhard, Endres, Burgard and Cremers.'
+  by Sturm, Engelhard, Endres, Burgard and Cremers. It also learnt from four panoramas
+  by Poly Haven (CC0), and from 42 Flickr photos in COCO (CC BY 2.0), which tools/ground_photos.yaml
+  credits.'
 command: seg_ros train lite_fpn_ground --root DIR -o lite_fpn_ground --unlabelled
-  FOOTAGE start_from=first teacher.model=first/teacher steps=600 learning_rate=0.001
-  warmup=0.1 seed=1 unlabelled.labelled_share=0.6
+  FOOTAGE
 network:
   name: lite_fpn
   arguments:
@@ -28,8 +30,8 @@ classes:
 - name: other
   colour: [220, 60, 60]
 ground_classes: [ground]
-test_miou: {fp32: 98.2}
+test_miou: {int8: 97.6}
 tested_on: 86 held-out frames of its three sites
-validation_miou: {fp32: 98.35}
+validation_miou: {fp32: 98.07, int8: 98.05}
 agreement: {}
 int8_weight_bits: 7

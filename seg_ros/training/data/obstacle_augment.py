@@ -108,9 +108,9 @@ def with_markings(crop: Frame, is_ground: GroundTable, rng: np.random.Generator)
     letters = "".join(rng.choice(list(PAINTED_LETTERS), rng.integers(5)))
     place, scale = rng.integers(0, PLAN_SIDE, 2).tolist(), rng.uniform(1, 3)
     cv2.putText(plan, letters, place, cv2.FONT_HERSHEY_SIMPLEX, scale, (255,), round(2 * scale))
-    square = np.float32([[0, 0], [1, 0], [1, 1], [0, 1]])
-    lying_flat = np.float32([[0.2, 0.3], [0.8, 0.3], [1.6, 1.05], [-0.6, 1.05]])
-    view = cv2.getPerspectiveTransform(square * PLAN_SIDE, lying_flat * np.float32(size))
+    square = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * PLAN_SIDE
+    lying_flat = np.array([[0.2, 0.3], [0.8, 0.3], [1.6, 1.05], [-0.6, 1.05]]) * size
+    view = cv2.getPerspectiveTransform(square.astype(np.float32), lying_flat.astype(np.float32))
     on_ground = cv2.resize(_among(is_ground, crop.true_labels).astype(np.float32), size)
     paint = cv2.warpPerspective(plan, view, size) * on_ground * (rng.uniform(0.4, 1) / 255)
     patches = cv2.resize(rng.standard_normal((8, 4), np.float32), size, None, 0, 0, cv2.INTER_CUBIC)

@@ -43,11 +43,3 @@ augmentation:
   markings: 0.3
   other_ground: 0.35
   other_obstacles: 0.4
-then:
-  # The first run takes many a carpet for an obstacle.
-  - steps: 450
-    learning_rate: 0.0012
-    warmup: 0.1
-    seed: 1
-    loss: {obstacle_weight: 1.1}
-    augmentation: {close_up: 0.06, paste: 0.15, other_ground: 0.7, other_obstacles: 0.12}

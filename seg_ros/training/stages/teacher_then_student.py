@@ -97,7 +97,8 @@ def _run_stages(
 
     def sample(frames: UnlabelledFrames) -> None:
         if footage:
-            largest = Size(*(teacher_job or job).recipe.input_size)
+            # The teacher's size, so that all its students share the labels that it has cached.
+            largest = Size(*(teacher.card if teacher else (teacher_job or job).recipe).input_size)
             frames.sample(footage, recipe.unlabelled.frames, largest, card.uses_depth)
 
     processes.from_first(lambda: start_or_resume(job, teacher_job, footage, sample))

@@ -76,7 +76,7 @@ def test_it_never_replaces_the_backbone_of_start_from(tmp_path):
 @pytest.mark.parametrize(
     "settings",
     [
-        ["dscm_camvid", *BORROWING],
+        ["dscm_camvid_short", *BORROWING],
         ["deeplab_dbb_camvid", "dataset=folder", "backbone_from=dscm_camvid"],
         ["deeplab_dbb_camvid", *BORROWING, "network.arguments.backbone=mobilenetv2_050"],
     ],

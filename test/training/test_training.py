@@ -128,9 +128,9 @@ def test_the_phases_cover_each_step_and_each_sample_once(steps, share):
 @pytest.mark.parametrize(
     "preset",
     [
-        ["dscm_camvid", "edge_head=true", "branch_blocks=true", "weight_average=0.9"],
+        ["dscm_camvid_short", "edge_head=true", "branch_blocks=true", "weight_average=0.9"],
         [
-            "dscm_camvid",
+            "dscm_camvid_short",
             "optimizer=adamw",
             "loss.hardest=0.5",
             "teacher={model: dscm_camvid, hints: 1}",

@@ -14,7 +14,6 @@ network:
       pretrained: false
       channels: [24, 32, 64, 96]
       stem_width: 16
-    frozen_stages: 0
     output_stride: 32
     deformable_reduction: 8
     decoder_width: 96

@@ -154,7 +154,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     cached_crops: Annotated[int, Meta(ge=0)] = 0
     learn_validation: bool = False
     temperature: Positive | None = None
-    then: list["Recipe"] = []  # later runs. A file gives only what differs from the first
+    then: "list[Recipe]" = []  # later runs. A file gives only what differs from the first
 
 
 def load_recipe(name_or_path: str, overrides: Sequence[str] = ()) -> Recipe:

@@ -74,8 +74,8 @@ class Soak:
         own = agreements.get(self.shown, 0)
         if own > 0.99:
             self.counts["right masks"] += 1
-        elif self.shown == before and own == max(agreements.values()):
-            # Steadiness blends a frame that lost its depth with the same scene that had it.
+        elif self.shown[1] == before[1] and own == max(agreements.values()):
+            # Steadiness blends it with the same scene, which had another size or had its depth.
             self.counts["blended masks"] += 1
         else:
             self.counts["wrong masks"] += 1

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from seg_ros.datasets.survey import survey
 from seg_ros.errors import SegRosError
-from seg_ros.models.folder import CARD_FILE, model_output
+from seg_ros.models.folder import CARD_FILE, model_output, open_model
 from seg_ros.networks.image_network import ImageNetwork
 from seg_ros.sources.sampling import Footage
 from seg_ros.support.console import console
@@ -19,6 +19,7 @@ from seg_ros.training.checkpoint import (
     save_checkpoint,
 )
 from seg_ros.training.data.splits import check_data, open_splits
+from seg_ros.training.one_network import TrainingJob
 from seg_ros.training.processes import Processes
 from seg_ros.training.recipe import Recipe
 from seg_ros.training.stages import teacher_then_student
@@ -68,9 +69,10 @@ def train(
         raise SegRosError("--unlabelled runs in one process. Start it without torchrun.")
 
     def train_one(run: Run) -> ImageNetwork:
-        return teacher_then_student.train(
-            run.recipe, root, run.output, command, overwrite, processes, run.footage
-        )
+        teacher = open_model(run.recipe.teacher.model) if run.recipe.teacher.model else None
+        data = open_splits(run.recipe, root)
+        job = TrainingJob(run.recipe, data, run.output, command, overwrite, teacher)
+        return teacher_then_student.train(job, root, processes, run.footage)
 
     if not earlier:
         return train_one(last)

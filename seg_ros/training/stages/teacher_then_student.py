@@ -30,19 +30,11 @@ TEACHER_FOLDER = "teacher"
 
 
 def train(
-    recipe: Recipe,
-    root: Path,
-    output: Path,
-    command: str,
-    overwrite: bool,
-    processes: Processes,
-    footage: Footage | None = None,
+    job: TrainingJob, root: Path, processes: Processes, footage: Footage | None
 ) -> ImageNetwork:
     """`footage` has unlabelled frames. Returns the trained network."""
-    teacher = open_model(recipe.teacher.model) if recipe.teacher.model else None
-    job = TrainingJob(recipe, open_splits(recipe, root), output, command, overwrite, teacher)
-    with claimed(output, processes):
-        if learns_from_strokes(recipe):
+    with claimed(job.output, processes):
+        if learns_from_strokes(job.recipe):
             return _learn_from_strokes(job, root, processes, footage)
         return _run_stages(job, root, processes, footage)
 

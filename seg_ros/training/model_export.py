@@ -44,16 +44,16 @@ def write_model(
     if validation and recipe.learn_validation:
         console.print("The model has learnt these frames, so the scores only compare precisions.")
     with output.staged() as staged:
-        calibration = data.training if recipe.int8 else None
-        _write_files(ModelFolder(staged, folder.card), network, calibration, validation)
+        folder = ModelFolder(staged, folder.card)
+        _write_network(folder, network)
+        if recipe.int8:
+            folder = _with_int8(folder, data.training, recipe.float_activations)
+        if validation:
+            folder = _with_scores(folder, validation)
+        write_atomically(folder.path / CARD_FILE, to_yaml(folder.card))
 
 
-def _write_files(
-    folder: ModelFolder,
-    network: ImageNetwork,
-    calibration: Dataset | None,
-    validation: Dataset | None,
-) -> None:
+def _write_network(folder: ModelFolder, network: ImageNetwork) -> None:
     # The graph comes from the rounded weights, so that the two agree.
     rounded = network.rounded_weights()
     network.load_weights(rounded, folder.path)
@@ -62,17 +62,17 @@ def _write_files(
     write_weights(folder, rounded)
     console.print(f"The model has {describe_parameters(count_parameters(folder))} parameters.")
 
-    if calibration:
-        frames = calibration.spread(CALIBRATION_FRAMES)
-        samples = (network_inputs(frame, folder.card) for frame in frames)
-        ranges = calibrate(load_graph(folder), samples)
-        write_atomically(folder.path / INT8_FILE, json.dumps(ranges, indent=0).encode())
-        card = msgspec.structs.replace(folder.card, int8_weight_bits=PORTABLE_WEIGHT_BITS)
-        folder = ModelFolder(folder.path, card)
 
-    if validation:
-        folder = _with_scores(folder, validation)
-    write_atomically(folder.path / CARD_FILE, to_yaml(folder.card))
+def _with_int8(folder: ModelFolder, calibration: Dataset, in_floats: list[str]) -> ModelFolder:
+    frames = calibration.spread(CALIBRATION_FRAMES)
+    samples = (network_inputs(frame, folder.card) for frame in frames)
+    ranges = calibrate(load_graph(folder), samples)
+    for name in in_floats:
+        if ranges.pop(name, None) is None:
+            console.print(f"float_activations names {name}, which {INT8_FILE} does not have.")
+    write_atomically(folder.path / INT8_FILE, json.dumps(ranges, indent=0).encode())
+    card = msgspec.structs.replace(folder.card, int8_weight_bits=PORTABLE_WEIGHT_BITS)
+    return ModelFolder(folder.path, card)
 
 
 def _with_scores(folder: ModelFolder, validation: Dataset) -> ModelFolder:

@@ -5,7 +5,6 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from seg_ros.datasets.survey import survey
 from seg_ros.errors import SegRosError
 from seg_ros.imaging.frame import Size
 from seg_ros.models.describing import describe_ground
@@ -17,7 +16,7 @@ from seg_ros.training.checkpoint import CHECKPOINT_FILE, Checkpoint, DataRecord,
 from seg_ros.training.data.array_file import ArrayFile
 from seg_ros.training.data.frame_cache import FrameCache
 from seg_ros.training.data.samples import Samples
-from seg_ros.training.data.splits import Splits, check_data, describe_absent
+from seg_ros.training.data.splits import Splits, check_splits, describe_absent
 from seg_ros.training.model_export import write_model
 from seg_ros.training.monitor import Monitor
 from seg_ros.training.new_network import new_network
@@ -62,9 +61,7 @@ def train_network(job: TrainingJob, processes: Processes) -> ImageNetwork:
         store = ArrayFile(_nearest_disk(job.output), processes.on_this_machine)
         cleanup.enter_context(closing(store))
         frames = FrameCache(training, Size(*recipe.input_size), store)
-        found, held_out = survey(training, frames.add), survey(validation)
-        check_data(found, held_out)
-        data = DataRecord(training.class_names, found.digest, held_out.digest)
+        found, data = check_splits(job.data, frames.add)
         if stopped_at:
             _resume(state, stopped_at, data)
         console.print(describe_ground(card))

@@ -107,6 +107,7 @@ class Unlabelled(msgspec.Struct, frozen=True):
     frames: Annotated[int, Meta(ge=0, le=20_000)] = 1000
     labelled_share: Annotated[float, Meta(ge=0, le=0.9)] = 0.15
     min_confidence: Share = 0.0
+    distil: bool = False
 
 
 class FrozenStart(msgspec.Struct, frozen=True):
@@ -137,6 +138,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     warmup: Share = 0.02
     mixed_precision: bool = True
     int8: bool = True
+    float_activations: list[str] = []
     score_precisions: bool = True
     validate_every: Count = 1000
     seed: Annotated[int, Meta(ge=0)] = 0

@@ -305,3 +305,15 @@ def test_a_stuck_or_vanished_subscriber_costs_the_others_no_frame(launch, node, 
                 assert client.request(image_message(rgb, client.header(), "rgb8"), 10)
         finally:
             other.kill()
+
+
+@pytest.mark.slow
+def test_it_says_why_an_output_stops_with_a_new_model(launch, node, street):
+    client, statuses = Client(node, TOPIC, ["mask", "edges"]), diagnostics(node)
+    launch("backend:=cpu", "model:=edge_segnet_camvid", "input_size:=128x96")
+    ask_rgb(client, street[0])
+    assert set_parameter(client, "model", "dscm_camvid").successful
+    why = "The model dscm_camvid gives no edges."
+    feed(client, street[0], 10, lambda: statuses and why in statuses[-1].message)
+    assert set_parameter(client, "model", "edge_segnet_camvid").successful
+    feed(client, street[0], 10, lambda: "edges" not in statuses[-1].message)

@@ -24,13 +24,15 @@ def test_it_steps_as_torch_s_own_does(shape):
     assert torch.equal(*(each.state_dict()["state"][0]["momentum_buffer"] for each in optimizers))
 
 
-def test_matrices_of_one_shape_step_as_each_would_alone():
+@pytest.mark.parametrize("padded", [False, True])
+def test_stacked_matrices_step_as_each_would_alone(padded):
     torch.manual_seed(0)
-    alone = [torch.randn(shape) for shape in ((32, 48), (48, 32), (32, 48), (40, 40))]
+    shapes = (32, 48), (48, 32), (32, 48), (40, 40), (96, 33), (130, 140), (150, 129)
+    alone = [torch.randn(shape) for shape in shapes]
     together, start = ([each.clone() for each in alone] for _ in range(2))
     for number, (one, other) in enumerate(zip(alone, together, strict=True)):
         one.grad = other.grad = torch.randn_like(one) * 10**number
     for matrices in (together, *([each] for each in alone)):
-        Muon([{"params": matrices, "lr": 0.01, "weight_decay": 0.1}]).step()
+        Muon([{"params": matrices, "lr": 0.01, "weight_decay": 0.1}], padded).step()
     for one, other, before in zip(alone, together, start, strict=True):
         assert (one - other).norm() < 0.03 * (one - before).norm()

@@ -74,6 +74,19 @@ def test_a_shipped_model_is_what_the_recipe_of_its_name_trains(name):
     assert (recipe.network, recipe.input_size) == (card.network, card.input_size)
     plain = f"seg_ros train {name} --root DIR -o {name}"
     assert card.command in (plain, f"{plain} --unlabelled FOOTAGE")
+    assert open_model(name).has_int8 == recipe.int8
+    if recipe.int8:
+        assert not open_model(name).int8_ranges().keys() & recipe.float_activations
+
+
+@pytest.mark.slow
+def test_a_recipe_keeps_the_activations_that_it_names_in_floats(rooms, tmp_path, capsys):
+    settings = ["steps=1", "score_precisions=false", "float_activations=[relu_4, rleu_3]"]
+    train("dscm_folder", rooms, tmp_path / "model", *settings)
+    assert "names rleu_3, which int8.json does not have" in capsys.readouterr().err
+    ranges = open_model(tmp_path / "model").int8_ranges()
+    assert "relu_4" in open_model("dscm_camvid").int8_ranges().keys() - ranges.keys()
+    assert "relu_6" in ranges
 
 
 @pytest.mark.slow

@@ -35,7 +35,7 @@ from seg_ros.training.recipe import Loss, Teaching, load_recipe
 from seg_ros.training.stages import teacher_then_student
 from seg_ros.training.teaching import unlabelled
 from seg_ros.training.teaching.feature_cache import FeatureCache
-from seg_ros.training.teaching.teacher import open_teacher
+from seg_ros.training.teaching.teacher import TorchTeacher, open_teacher
 from seg_ros.training.temperature import fit_temperature
 
 SMALL_TEACHER = """
@@ -243,3 +243,17 @@ def test_a_log_gets_lines_while_nothing_advances(monkeypatch):
         with progress_bar("training", 50, done=7):
             wait_for("training: 7 of 50.")
     assert any(map(PROGRESS_LINE.fullmatch, log.getvalue().splitlines()))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("distil", "batches"), [(False, 0), (True, 2)])
+def test_with_footage_a_teacher_sees_the_crops_only_if_asked(
+    small_camvid, street, tmp_path, monkeypatch, unexported, distil, batches
+):
+    write_image(tmp_path / "footage" / "0.png", street[0])
+    seen, teach = [], TorchTeacher.__call__
+    monkeypatch.setattr(TorchTeacher, "__call__", lambda *both: seen.append(1) or teach(*both))
+    settings = ["steps=2", "teacher.model=dscm_camvid", f"unlabelled.distil={distil}"]
+    footage = Footage(tmp_path / "footage")
+    train("dscm_camvid_short", small_camvid, tmp_path / "model", *settings, footage=footage)
+    assert len(seen) == batches

@@ -94,13 +94,17 @@ class Outputs:
 
     def publish_images(
         self, result: CameraResult, around: Surroundings, header: Header, info: CameraInfo | None
-    ) -> None:
-        wanted = self.wanted()
+    ) -> list[str]:
+        """Returns the wanted views that this model does not give."""
+        wanted, lacking = self.wanted(), []
         if "confidence" in wanted:
             result.upright.expect_confidence()
         for name in IMAGE_VIEWS:
             view, compressed = VIEWS[name], f"{name}/compressed"
-            if wanted.isdisjoint((name, compressed)) or not result.gives(view.model_gives):
+            if wanted.isdisjoint((name, compressed)):
+                continue
+            if not result.gives(view.model_gives):
+                lacking.append(name)
                 continue
             pixels = view.make(result, around)
             if name in wanted:
@@ -110,6 +114,7 @@ class Outputs:
                 self._publish(compressed, jpeg_message(pixels, header, quality))
         if "camera_info" in wanted and info is not None:
             self._publish("camera_info", scaled_camera_info(info, header, result.size))
+        return lacking
 
     def publish_metres(
         self, result: CameraResult, around: Surroundings, header: Header

@@ -58,7 +58,7 @@ class FramePipeline:
         result = result or self._label(assembled, model)
         around = self._stream.surroundings(result, assembled.frame.depth)
         if not task.only_metres:
-            self._outputs.publish_images(result, around, capture.header, assembled.view.info)
+            self._publish_images(result, around, capture.header, assembled.view.info)
         if wants_metres and (assembled.frame.depth is not None or not self._depth):
             self._publish_metres(result, around, capture.header)
         elif wants_metres and task.depth is None:
@@ -107,6 +107,13 @@ class FramePipeline:
         blind = f"The camera on {view.topic} is blind: {result.blind}. Its mask is 255."
         self._status.set_problem("blind", blind if result.blind else "")
         return result
+
+    def _publish_images(
+        self, result: CameraResult, around: Surroundings, header: Any, info: Any
+    ) -> None:
+        lacking = self._outputs.publish_images(result, around, header, info)
+        why = f"The model {result.model.segmenter.model.name} gives no {' or '.join(lacking)}."
+        self._status.set_problem("lacking", why if lacking else "")
 
     def _publish_metres(self, result: CameraResult, around: Surroundings, header: Any) -> None:
         problems = self._outputs.publish_metres(result, around, header)

@@ -23,6 +23,7 @@ batch_size: 40
 learning_rate: 0.003
 backbone_rate: 0.35
 weight_decay: 0.05
+float_activations: [hardtanh, hardtanh_1]  # INT8 harms the first two most
 teacher:
   recipe: class_centre_nyuv2_teacher
   hints: 3

@@ -23,6 +23,7 @@ steps: 2600
 learning_rate: 0.003
 backbone_rate: 0.15
 weight_decay: 0.05
+float_activations: [hardtanh, hardtanh_1]  # INT8 harms the first two most
 teacher:
   recipe: class_centre_ground_teacher
 unlabelled:

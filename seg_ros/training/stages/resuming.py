@@ -6,15 +6,14 @@ from pathlib import Path
 
 import torch
 
-from seg_ros.datasets.survey import survey
 from seg_ros.errors import SegRosError
 from seg_ros.models.folder import CARD_FILE
 from seg_ros.sources.sampling import Footage
 from seg_ros.support.claims import remove_if_empty
 from seg_ros.support.files import remove_partial_files
 from seg_ros.support.outputs import empty_folder_output
-from seg_ros.training.checkpoint import DataRecord, load_checkpoint, save_checkpoint
-from seg_ros.training.data.splits import check_data
+from seg_ros.training.checkpoint import load_checkpoint, save_checkpoint
+from seg_ros.training.data.splits import check_splits
 from seg_ros.training.new_network import new_network
 from seg_ros.training.one_network import TrainingJob, check_output
 from seg_ros.training.teaching.unlabelled import UnlabelledFrames
@@ -43,11 +42,9 @@ def start_or_resume(
 ) -> None:
     """Only a new run calls `add_frames`."""
     stages, stopped = job.output / STAGES_FOLDER, check_output(job)
-    found, held_out = map(survey, job.data)
-    check_data(found, held_out)
+    found, data = check_splits(job.data)
     inputs = (job.data.training.class_names, found.pixels.tolist(), footage and footage.identity())
     identity = torch.tensor(list(hashlib.sha256(ascii(inputs).encode()).digest()))
-    data = DataRecord(job.data.training.class_names, found.digest, held_out.digest)
     if (stages / PLAN_FILE).exists():
         plan = load_checkpoint(stages / PLAN_FILE, job.recipe)
         plan.check_data(data)

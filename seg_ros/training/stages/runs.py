@@ -6,19 +6,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from seg_ros.datasets.survey import survey
 from seg_ros.errors import SegRosError
 from seg_ros.models.folder import CARD_FILE, model_output, open_model
 from seg_ros.networks.image_network import ImageNetwork
 from seg_ros.sources.sampling import Footage
 from seg_ros.support.console import console
-from seg_ros.training.checkpoint import (
-    CHECKPOINT_FILE,
-    DataRecord,
-    load_checkpoint,
-    save_checkpoint,
-)
-from seg_ros.training.data.splits import check_data, open_splits
+from seg_ros.training.checkpoint import CHECKPOINT_FILE, load_checkpoint, save_checkpoint
+from seg_ros.training.data.splits import check_splits, open_splits
 from seg_ros.training.one_network import TrainingJob
 from seg_ros.training.processes import Processes
 from seg_ros.training.recipe import Recipe
@@ -95,10 +89,7 @@ def _start_or_resume(recipe: Recipe, root: Path, runs: list[Run], overwrite: boo
     *earlier, last = runs
     for run in (last, *([] if (last.output / PLAN_FILE).exists() else earlier)):
         model_output(run.output, overwrite)
-    splits = open_splits(recipe, root)
-    found, held_out = map(survey, splits)
-    check_data(found, held_out)
-    data = DataRecord(splits.training.class_names, found.digest, held_out.digest)
+    _, data = check_splits(open_splits(recipe, root))
     if (last.output / PLAN_FILE).exists():
         load_checkpoint(last.output / PLAN_FILE, recipe).check_data(data)
         return

@@ -100,7 +100,7 @@ def _run_stages(
         frames = UnlabelledFrames(output / STAGES_FOLDER)
         frames.label(job.teacher, card.class_names, recipe.unlabelled.min_confidence)
         both = joined(job.data.training, frames.samples(), recipe.unlabelled.labelled_share)
-        job = replace(job, data=job.data._replace(training=both), distil=False)
+        job = replace(job, data=job.data._replace(training=both), distil=recipe.unlabelled.distil)
     trained = train_network(job, processes)
     if processes.is_first:
         remove_stages(output)

@@ -15,7 +15,6 @@ from typing import Any
 from unittest import mock
 
 import cv2
-import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils.data import default_collate
 

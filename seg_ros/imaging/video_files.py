@@ -47,7 +47,7 @@ class VideoFile:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        with self._opened() as stream:
+        with self.opened_stream() as stream:
             # Either can be too high: the mean in an AVI, and the guess if the rate varies.
             rates = filter(None, (stream.average_rate, stream.guessed_rate))
             self.rate = float(min(rates, default=0))
@@ -55,7 +55,7 @@ class VideoFile:
 
     def count_frames(self) -> int:
         """It reads the whole file, but decodes nothing."""
-        with self._opened() as stream:
+        with self.opened_stream() as stream:
             packets = _readable_packets(stream.container, stream)
             return sum(1 for packet in packets if not packet.is_discard)
 
@@ -71,7 +71,7 @@ class VideoFile:
                 yield upright_frame(picture, number, converter)
 
     def _pictures(self) -> Iterator[Any]:
-        with self._opened() as stream:
+        with self.opened_stream() as stream:
             stream.codec_context.thread_type = "AUTO"
             count, reached = 0, 0.0
             # Sound counts too, since the file's duration is that of its longest stream.
@@ -98,7 +98,8 @@ class VideoFile:
                 )
 
     @contextmanager
-    def _opened(self) -> Iterator[Any]:
+    def opened_stream(self) -> Iterator[Any]:
+        """PyAV's video stream, whose container is open for the block."""
         av = pyav()
         # Before version 19, a title that is not UTF-8 is an error unless this is given.
         lenient = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}

@@ -5,9 +5,9 @@ from functools import lru_cache
 from pathlib import Path
 
 from seg_ros.imaging.frame import Pixels
-from seg_ros.labelling.timeline import Cursor, Timeline
 from seg_ros.labelling.tool.pictures import PLAYBACK, fitted
 from seg_ros.runtime.segmenter import Segmenter
+from seg_ros.sources.timeline import Cursor, Timeline
 
 
 class Player:

@@ -20,10 +20,10 @@ from seg_ros.labelling.feature_store import Features
 from seg_ros.labelling.patch_classifier import Evidence, PatchClassifier
 from seg_ros.labelling.saving.class_table import ClassTable
 from seg_ros.labelling.saving.label_folder import LabelFolder, Snapshot
-from seg_ros.labelling.timeline import Timeline
 from seg_ros.labelling.tool.pictures import THUMBNAIL, fitted
 from seg_ros.labelling.tool.shapes import Shape
 from seg_ros.sources.media import evenly_spaced
+from seg_ros.sources.timeline import Timeline
 
 MOST_DESCRIBED = 200  # of the frames that a data set has at the start
 DECODED_FRAMES = 6

@@ -13,7 +13,7 @@ from seg_ros.imaging.sharpness import sharpness
 from seg_ros.labelling.feature_store import Features, FeatureStore
 from seg_ros.labelling.patch_classifier import PatchClassifier
 from seg_ros.labelling.picking import Candidate, pick
-from seg_ros.labelling.timeline import Timeline
+from seg_ros.sources.timeline import Timeline
 
 PICKS = 20
 SPARE = 3  # unpainted frames that are kept on offer after those

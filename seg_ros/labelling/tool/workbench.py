@@ -10,7 +10,6 @@ from typing import Any
 from seg_ros.errors import SegRosError
 from seg_ros.labelling.saving.class_table import ClassTable
 from seg_ros.labelling.saving.label_folder import LabelFolder
-from seg_ros.labelling.timeline import Timeline
 from seg_ros.labelling.tool.background import Background
 from seg_ros.labelling.tool.player import Player
 from seg_ros.labelling.tool.session import Session
@@ -18,6 +17,7 @@ from seg_ros.labelling.tool.training_run import TrainingRun
 from seg_ros.models.class_list import name_key
 from seg_ros.models.ground import ground_among
 from seg_ros.sources.sampling import Footage
+from seg_ros.sources.timeline import Timeline
 from seg_ros.support.claims import claim
 
 

@@ -12,8 +12,8 @@ from seg_ros.imaging.blindness import why_blind
 from seg_ros.imaging.frame import UNLABELLED, Frame, Size
 from seg_ros.labelling.feature_store import FeatureStore
 from seg_ros.labelling.patch_classifier import Evidence, PatchClassifier
-from seg_ros.labelling.timeline import Cursor, Timeline
 from seg_ros.sources.sampling import Footage
+from seg_ros.sources.timeline import Cursor, Timeline
 from seg_ros.support.console import console, progress_bar
 from seg_ros.training.recipe import Recipe
 from seg_ros.training.teaching.unlabelled import UnlabelledFrames, no_larger_than, no_usable_frame

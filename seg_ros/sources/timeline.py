@@ -127,30 +127,30 @@ class FolderClip:
         yield Upcoming(position, partial(next, source.frames))
 
 
-class VideoClip(VideoFile):
+class VideoClip:
     """A video, whose positions follow its clock."""
 
     reads_ahead = 120
 
     def __init__(self, path: Path) -> None:
-        super().__init__(path)
-        self.rate = usable_rate(self.rate)
+        self._video = VideoFile(path)
+        self.rate = usable_rate(self._video.rate)
         self._first_stamp = 0
-        with self._opened() as stream:
+        with self._video.opened_stream() as stream:
             with suppress(pyav().FFmpegError, StopIteration):  # in an AVI, it is not the start time
                 self._first_stamp = next(stream.container.decode(stream)).pts or 0
             ticks, whole = stream.duration or 0, stream.container.duration or 0
             seconds = float(ticks * stream.time_base) or whole / pyav().time_base
         self._has_clock = seconds > 0  # a bare stream has none, nor has a file that was not closed
-        self.length = max(round(seconds * self.rate) or self.count_frames(), 1)
+        self.length = max(round(seconds * self.rate) or self._video.count_frames(), 1)
 
     def read_from(self, position: int, depth: bool) -> Iterator[Upcoming]:
         if not self._has_clock:
-            for frame in self.frames(range(position, self.length)):
+            for frame in self._video.frames(range(position, self.length)):
                 if isinstance(frame, Frame):
                     yield _ready(int(frame.name), frame)
             return
-        with self._opened() as stream, suppress(pyav().FFmpegError):
+        with self._video.opened_stream() as stream, suppress(pyav().FFmpegError):
             stream.codec_context.thread_type = "AUTO"
             start, ticks_a_frame = stream.start_time or 0, 1 / (self.rate * stream.time_base)
             stream.container.seek(start + int(position * ticks_a_frame), stream=stream)

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from seg_ros.errors import BadFrame
 from seg_ros.imaging.image_files import write_image
 from seg_ros.imaging.video_files import VideoFile, video_writer
-from seg_ros.labelling.timeline import Cursor, Timeline
 from seg_ros.sources.bags.recording import BagSelection
 from seg_ros.sources.sampling import Footage
+from seg_ros.sources.timeline import Cursor, Timeline
 
 
 @pytest.mark.parametrize("storage", ["MCAP", "SQLITE3"])

@@ -12,6 +12,7 @@ from seg_ros.imaging.frame import UNLABELLED, Size
 from seg_ros.imaging.image_files import write_image
 from seg_ros.models.folder import open_model, shipped_models
 from seg_ros.networks.weights import weights_of
+from seg_ros.runtime.backends.cpu import CpuBackend
 from seg_ros.synthetic.scenes import street_frame
 from seg_ros.training.monitor import Monitor
 from seg_ros.training.recipe import load_recipe
@@ -129,3 +130,15 @@ def test_a_teacher_labels_a_frame_once_and_leaves_out_what_it_doubts(tmp_path, m
     assert 0.01 < np.mean(sure == UNLABELLED) < 0.9
     assert np.array_equal(sure[sure != UNLABELLED], whole[sure != UNLABELLED])
     assert not np.array_equal(mask("c", 1, 0), whole)
+
+
+def test_photos_of_many_shapes_are_labelled_without_compiling_for_each(tmp_path, monkeypatch):
+    teacher, frames = open_model("dscm_camvid"), UnlabelledFrames(tmp_path)
+    truths = [street_frame(0, 0, Size(width, 240)) for width in (420, 240, 360, 300)]
+    for number, frame in enumerate(truths):
+        write_image(tmp_path / "images" / f"{number}.jpg", frame.rgb)
+    monkeypatch.delattr(CpuBackend, "compile")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    frames.label(teacher, teacher.card.class_names, 0)
+    for sample, frame in zip(frames.samples(), truths, strict=True):
+        assert np.mean(sample.labels() == frame.true_labels) > 0.85

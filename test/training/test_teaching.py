@@ -35,7 +35,7 @@ from seg_ros.training.recipe import Loss, Teaching, load_recipe
 from seg_ros.training.stages import teacher_then_student
 from seg_ros.training.teaching import unlabelled
 from seg_ros.training.teaching.feature_cache import FeatureCache
-from seg_ros.training.teaching.teacher import TorchTeacher, open_teacher
+from seg_ros.training.teaching.teacher import GraphTeacher, TorchTeacher, open_teacher
 from seg_ros.training.temperature import fit_temperature
 
 SMALL_TEACHER = """
@@ -71,14 +71,18 @@ def test_the_loss_is_the_divergence_from_the_teacher_and_the_angle_to_its_featur
     assert loss(theirs, theirs, void, how) == pytest.approx(0, abs=1e-5)
 
 
-@pytest.mark.parametrize("only_a_graph", [False, True])
-def test_any_model_folder_teaches_in_the_student_s_order(model_copy, street, only_a_graph):
-    if only_a_graph:
-        (model_copy / "weights.safetensors").unlink()
+@pytest.mark.parametrize(
+    ("lacking", "kind"),
+    [("", GraphTeacher), ("int8.json", TorchTeacher), ("weights.safetensors", GraphTeacher)],
+)
+def test_any_model_folder_teaches_in_the_student_s_order(model_copy, street, lacking, kind):
+    if lacking:
+        (model_copy / lacking).unlink()
     folder = open_model(model_copy)
     student = msgspec.structs.replace(folder.card, classes=folder.card.classes[::-1])
     recipe = load_recipe("dscm_camvid_short", ["augmentation.crop=[480, 360]"])
     teacher = open_teacher(folder, None, student, recipe, torch.device("cpu"))
+    assert isinstance(teacher, kind)
     logits = teacher({"image": torch.tensor(street[0])[None]})["logits"][0].numpy()
     expected = Segmenter.load("dscm_camvid", "cpu", "fp32")(street[0]).logits.argmax(0)
     assert np.mean(10 - logits.argmax(0) == expected) > 0.98
@@ -251,8 +255,8 @@ def test_with_footage_a_teacher_sees_the_crops_only_if_asked(
     small_camvid, street, tmp_path, monkeypatch, unexported, distil, batches
 ):
     write_image(tmp_path / "footage" / "0.png", street[0])
-    seen, teach = [], TorchTeacher.__call__
-    monkeypatch.setattr(TorchTeacher, "__call__", lambda *both: seen.append(1) or teach(*both))
+    seen, teach = [], GraphTeacher.__call__
+    monkeypatch.setattr(GraphTeacher, "__call__", lambda *both: seen.append(1) or teach(*both))
     settings = ["steps=2", "teacher.model=dscm_camvid", f"unlabelled.distil={distil}"]
     footage = Footage(tmp_path / "footage")
     train("dscm_camvid_short", small_camvid, tmp_path / "model", *settings, footage=footage)

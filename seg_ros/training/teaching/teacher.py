@@ -58,6 +58,8 @@ def open_teacher(
         if hints:
             raise SegRosError(f"{folder.name} has only its graph, so set teacher.hints=0.")
         return GraphTeacher(folder, order, size)
+    if device.type == "cpu" and folder.has_int8 and not hints:  # several times as fast as torch
+        return GraphTeacher(folder, order, size)
     teacher = TorchTeacher(folder, order, size, hints, device)
     if hints:
         blank = {IMAGE: torch.zeros(1, height, width, 3, dtype=torch.uint8, device=device)}
@@ -92,10 +94,10 @@ class TorchTeacher:
 
 
 class GraphTeacher:
-    """An imported teacher, whose graph runs on the CPU a crop at a time."""
+    """A teacher whose graph runs on the CPU a crop at a time."""
 
     def __init__(self, folder: ModelFolder, order: list[int], size: Size) -> None:
-        backend = open_backend(folder, "cpu", "auto", ThreadUse())
+        backend = open_backend(folder, "cpu", "auto", ThreadUse(torch.get_num_threads()))
         self._segmenter = Segmenter(folder, backend, None if folder.card.fixed_size else size)
         self._order = np.array(order)
 

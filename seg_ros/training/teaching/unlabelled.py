@@ -16,13 +16,17 @@ from seg_ros.imaging.blindness import why_blind
 from seg_ros.imaging.frame import UNLABELLED, Depth, Frame, Size
 from seg_ros.imaging.image_files import images_by_stem, read_rgb, write_image
 from seg_ros.imaging.resize import network_size, resized
-from seg_ros.models.folder import ModelFolder
+from seg_ros.models.folder import WEIGHTS_FILE, ModelFolder
+from seg_ros.runtime.backends.cpu_features import fast_precisions
+from seg_ros.runtime.backends.pytorch import TorchBackend
 from seg_ros.runtime.segmentation import least_confidence
-from seg_ros.runtime.segmenter import Segmenter
+from seg_ros.runtime.segmenter import Segmenter, suitable_size
 from seg_ros.sources.sampling import Footage
 from seg_ros.support.console import console, progress_bar
 from seg_ros.support.parallel import ordered_map
 from seg_ros.training.teaching.label_cache import LabelCache
+
+COMPILED_SIZES = 3
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,12 @@ class UnlabelledFrames:
         if not waiting:
             return
         console.print(f"The teacher is labelling {len(waiting)} frames.")
-        segmenter = Segmenter.load(teacher.path, throughput=True)
+        sizes = {
+            name: suitable_size(Size.of(read_rgb(self._image(name))), teacher.card)
+            for name in waiting
+        }
+        waiting.sort(key=sizes.__getitem__)  # so that no size is compiled twice
+        segmenter = _labeller(teacher, len(set(sizes.values())))
         remembered = LabelCache(segmenter)
         ids = np.full(256, UNLABELLED, np.uint8)
         ids[: len(class_names)] = [class_names.index(name) for name in teacher.card.class_names]
@@ -93,6 +102,14 @@ class UnlabelledFrames:
     def _depth_reader(self, name: str) -> Callable[[], Depth] | None:
         path = self.folder / "depth" / f"{name}.png"
         return partial(read_depth, path) if path.exists() else None
+
+
+def _labeller(teacher: ModelFolder, sizes: int) -> Segmenter:
+    """Compiling takes seconds for each size, and photos come in dozens. torch compiles nothing."""
+    if sizes <= COMPILED_SIZES or not (teacher.path / WEIGHTS_FILE).is_file():
+        return Segmenter.load(teacher.path, throughput=True)
+    in_bf16 = "bf16" in fast_precisions() and teacher.card.keeps_accuracy("bf16")
+    return Segmenter(teacher, TorchBackend(teacher, "bf16" if in_bf16 else "fp32"))
 
 
 def joined(labelled: Dataset, taught: Sequence[Sample], labelled_share: float) -> Dataset:

@@ -24,7 +24,7 @@ HOME = ROOT / ".run"
 VENV, PREFIX, BUNDLED_ROS, STAMPS = (HOME / name for name in ("venv", "prefix", "ros", "stamps"))
 PYTHON = VENV / "bin" / "python"
 
-UV = "uv==0.14.0"
+UV = "uv==0.14.1"
 ROS_WHEEL = "isaacsim-ros2==6.2.0.0"
 TENSORRT_BINDINGS = (  # 1 MB each, for checking the names that the backend uses
     "tensorrt-cu12-bindings==10.3.0",

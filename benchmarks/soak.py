@@ -5,10 +5,15 @@ has a subscriber. Frames and networks are small, since a leak grows with the num
 """
 
 import argparse
+import os
 import random
+import signal
 import sys
+import tempfile
 import time
 from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
 from typing import IO
 
 import numpy as np
@@ -44,8 +49,19 @@ SETTLING_MINUTES = 5
 ALLOWED_GROWTH_MB = 5  # an hour
 
 
+def hourly_growth(what: str, by_minute: Sequence[float]) -> float:
+    settled = by_minute[min(SETTLING_MINUTES, len(by_minute) // 2) :]
+    (growth, _), spread = np.polyfit(np.arange(len(settled)) / 60, settled, 1, cov=True)
+    print(f"{what}: {growth:+.1f} +- {2 * spread[0, 0] ** 0.5:.1f} an hour")
+    return float(growth)
+
+
 class Soak:
-    def __init__(self) -> None:
+    def __init__(self, heap_file: Path) -> None:
+        self.heap_file = heap_file
+        probe = str(Path(__file__).with_name("heap_probe"))
+        os.environ["PYTHONPATH"] = os.pathsep.join([probe, os.environ.get("PYTHONPATH", "")])
+        os.environ["HEAP_PROBE_FILE"] = str(heap_file)
         self.rng, self.counts = random.Random(0), Counter[str]()
         self.node = rclpy.create_node("soak")
         self.client = Client(self.node, TOPIC, list(PER_FRAME_TOPICS))
@@ -124,9 +140,17 @@ class Soak:
             topic, kind = f"segmentation/{name}", PER_FRAME_TOPICS[name]
             self.listeners.append(self.node.create_subscription(kind, topic, lambda _: None, 1))
 
+    def allocated(self, node: psutil.Process) -> tuple[float, int]:
+        """The node's megabytes of the C heap, and its count of Python's small blocks."""
+        self.heap_file.write_text("")
+        node.send_signal(signal.SIGUSR1)
+        self.client.wait_until(lambda: bool(self.heap_file.read_text()), 10)
+        heap, blocks = self.heap_file.read_text().split()
+        return float(heap), int(blocks)
+
     def run(self, minutes: int, log: IO[str]) -> bool:
         events = (self.camera_restarts, self.clock_jumps, self.model_swaps, self.subscriber_changes)
-        memory = []
+        memory = []  # for each minute: resident and allocated megabytes, and Python's blocks
         self.node.create_subscription(Image, "segmentation/mask", self.check, 10)
         settings = [f"model:={MODELS[0]}", f"input_size:={NETWORK}", "threads:=1"]
         settings += [f"depth_topic:={DEPTH_TOPIC}", f"height_frame:={FLOOR}"]
@@ -152,15 +176,18 @@ class Soak:
                     self.send()
                     self.client.wait_until(lambda: False, 1 / RATE)
                     settling.append(megabytes(node.pid, "RssAnon"))
-                memory.append(min(settling[-RATE:]))
+                resident, (heap, blocks) = min(settling[-RATE:]), self.allocated(node)
+                memory.append((resident, heap, blocks))
                 print(
-                    f"minute {minute}: {memory[-1]:.1f} MB, at most {max(readings):.0f}", flush=True
+                    f"minute {minute}: {resident:.1f} MB resident, at most {max(readings):.0f}; "
+                    f"{heap:.2f} MB and {blocks} blocks allocated",
+                    flush=True,
                 )
             alive = node.is_running()
-        settled = memory[min(SETTLING_MINUTES, minutes // 2) :]
-        (growth, _), spread = np.polyfit(np.arange(len(settled)) / 60, settled, 1, cov=True)
         print(f"{dict(self.counts)}\nreceived {dict(self.client.received)}")
-        print(f"growth {growth:+.1f} +- {2 * spread[0, 0] ** 0.5:.1f} MB an hour")
+        residents, heaps, counts = zip(*memory, strict=True)
+        growth = max(hourly_growth("resident MB", residents), hourly_growth("allocated MB", heaps))
+        hourly_growth("Python's blocks", counts)
         print(f"exit status {process.returncode}")
         heard_all = all(self.client.received[name] for name in PER_FRAME_TOPICS)
         sound = heard_all and self.counts["right masks"] and not self.counts["wrong masks"]
@@ -176,4 +203,6 @@ if __name__ == "__main__":
     options = parser.parse_args()
     start_ros()
     print(machine())
-    sys.exit(0 if Soak().run(options.minutes, options.log) else "The soak failed.")
+    with tempfile.NamedTemporaryFile() as heap_file:
+        passed = Soak(Path(heap_file.name)).run(options.minutes, options.log)
+    sys.exit(0 if passed else "The soak failed.")

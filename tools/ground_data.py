@@ -1,12 +1,15 @@
 """Gathers what `lite_fpn_ground` learns from into one data set of `ground` and `other`.
 
-    ./run python tools/ground_data.py SOURCES OUTPUT
+    ./run python tools/ground_data.py SOURCES OUTPUT FOOTAGE
 
-SOURCES holds `ground/SITE/` in the `folder` layout, `desk/` with depth and poses, and `photos/`
-with the files that `ground_photos.yaml` lists.
+SOURCES holds `ground/SITE/` in the `folder` layout, `desk/` with depth and poses, `streets/`,
+`photos/` with the files that `ground_photos.yaml` lists, and `open_images/` with those that
+`ground_footage.txt` lists. FOOTAGE gets the frames that a teacher will label.
 """
 
 import argparse
+import re
+import shutil
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -39,6 +42,7 @@ DESK_FLOOR, DESK_RAISED = 0.08, 0.15  # metres. Heights between these stay unlab
 ROOMS, FIRST_ROOM, ROOM_SIZE = 80, 1000, Size(480, 360)
 ROBOT_VIEWS, STREETS = 250, 50
 PHOTO_REPEATS, VIEW_REPEATS = 6, 3  # they are few, but no other frames are so varied
+FOOTAGE_PHOTOS, FOOTAGE_REPEATS = Path(__file__).with_name("ground_footage.txt"), 3
 
 
 def mask_of(is_ground: Pixels, is_known: Pixels | bool = True) -> Pixels:
@@ -125,12 +129,26 @@ def robot_views() -> Iterator[tuple[str, Frame]]:
         yield "train", Frame(rgb, f"room_{seed}", mask_of(labels == FLOOR))
 
 
+def write_footage(sources: Path, folder: Path) -> None:
+    """Each several times, so that they make half of the samples. A teacher labels each once."""
+    streets = sorted((sources / "streets").glob("*.jpg"))[::4]  # neighbours are alike
+    names = re.findall(r"\b[0-9a-f]{16}\b", FOOTAGE_PHOTOS.read_text())
+    photos = [sources / "open_images" / f"{name}.jpg" for name in names]
+    folder.mkdir()
+    for repeat in range(FOOTAGE_REPEATS):
+        for path in (*streets, *photos):
+            shutil.copyfile(path, folder / f"{repeat}_{path.name}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sources", type=Path)
     parser.add_argument("output", type=Path)
+    parser.add_argument("footage", type=Path)
     given = parser.parse_args()
     output = empty_folder_output(given.output, "and is not empty.", "classes.txt")
+    with empty_folder_output(given.footage, "and is not empty.").staged() as made:
+        write_footage(given.sources, made)
     sites = [site_frames(site) for site in sorted((given.sources / "ground").iterdir())]
     with output.staged() as made:
         for frames in (

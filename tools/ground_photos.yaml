@@ -44,15 +44,6 @@ photos:
   ground:
   - 20,298 55,240 68,240 88,203 88,186 115,185 165,198 228,275 226,299
   - 20,208 53,209 53,238 20,285
-- file: 000000074733.jpg
-  download: http://farm6.staticflickr.com/5461/9330037796_1700b955f3_z.jpg
-  credit: https://www.flickr.com/photo.gne?id=9330037796
-- file: 000000085157.jpg
-  download: http://farm3.staticflickr.com/2620/3776048035_fb7c6fc8d5_z.jpg
-  credit: https://www.flickr.com/photo.gne?id=3776048035
-- file: 000000091406.jpg
-  download: http://farm8.staticflickr.com/7170/6843637155_9379f537f6_z.jpg
-  credit: https://www.flickr.com/photo.gne?id=6843637155
 - file: 000000111076.jpg
   download: http://farm9.staticflickr.com/8513/8582707945_0e85b7e6aa_z.jpg
   credit: https://www.flickr.com/photo.gne?id=8582707945
@@ -70,24 +61,6 @@ photos:
   - 35,255 95,222 105,235 75,260 76,278 120,299 38,299
   - 150,299 172,272 182,299
   - 212,290 222,270 248,282 240,299 210,299
-- file: 000000166918.jpg
-  download: http://farm5.staticflickr.com/4117/4745624149_369a63786e_z.jpg
-  credit: https://www.flickr.com/photo.gne?id=4745624149
-- file: 000000175364.jpg
-  download: http://farm7.staticflickr.com/6097/6267025876_3ee50e015f_z.jpg
-  credit: https://www.flickr.com/photo.gne?id=6267025876
-  ground:
-  - 25,299 52,290 52,275 78,268 82,280 120,266 122,299
-  unknown:
-  - 133,265 190,299 133,299
-- file: 000000180239.jpg
-  download: http://farm6.staticflickr.com/5502/10000815755_1dbc3d2e50_z.jpg
-  credit: https://www.flickr.com/photo.gne?id=10000815755
-  ground:
-  - 1,243 42,232 50,252 122,234 124,299 1,299
-  - 285,250 299,250 299,299 272,299 286,272
-  unknown:
-  - 138,215 190,220 190,299 138,299
 - file: 000000194724.jpg
   download: http://farm7.staticflickr.com/6155/6165978029_81ac06fbe3_z.jpg
   credit: https://www.flickr.com/photo.gne?id=6165978029
@@ -137,11 +110,6 @@ photos:
   credit: https://www.flickr.com/photo.gne?id=6255196340
   ground:
   - 159,220 183,225 186,243 222,243 224,232 296,244 294,299 142,299 158,272
-- file: 000000401416.jpg
-  download: http://farm3.staticflickr.com/2499/3776126650_6f8d8cb7a8_z.jpg
-  credit: https://www.flickr.com/photo.gne?id=3776126650
-  ground:
-  - 1,274 85,266 102,299 1,299
 - file: 000000403353.jpg
   download: http://farm9.staticflickr.com/8486/8245255095_5669dbf878_z.jpg
   credit: https://www.flickr.com/photo.gne?id=8245255095
@@ -159,12 +127,6 @@ photos:
 - file: 000000427034.jpg
   download: http://farm5.staticflickr.com/4146/4845125160_b23cf4bd2d_z.jpg
   credit: https://www.flickr.com/photo.gne?id=4845125160
-- file: 000000475546.jpg
-  download: http://farm1.staticflickr.com/167/423175046_6cd9d0205a_z.jpg
-  credit: https://www.flickr.com/photo.gne?id=423175046
-- file: 000000491525.jpg
-  download: http://farm4.staticflickr.com/3318/3344027921_607fde45d4_z.jpg
-  credit: https://www.flickr.com/photo.gne?id=3344027921
 - file: 000000516008.jpg
   download: http://farm8.staticflickr.com/7190/6982311426_84d0a1f396_z.jpg
   credit: https://www.flickr.com/photo.gne?id=6982311426
@@ -182,9 +144,6 @@ photos:
   credit: https://www.flickr.com/photo.gne?id=3680488485
   ground:
   - 18,280 62,203 80,200 82,185 74,182 80,168 130,174 213,268 208,299 18,299
-- file: 000000547503.jpg
-  download: http://farm1.staticflickr.com/178/423174638_1c6245ee20_z.jpg
-  credit: https://www.flickr.com/photo.gne?id=423174638
 - file: 000000565776.jpg
   download: http://farm7.staticflickr.com/6160/6206762667_b852ea9b7e_z.jpg
   credit: https://www.flickr.com/photo.gne?id=6206762667

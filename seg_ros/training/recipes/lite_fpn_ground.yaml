@@ -1,16 +1,17 @@
-# tools/ground_data.py makes the data set. Give the street footage as --unlabelled.
+# tools/ground_data.py makes the data set, and the footage to give as --unlabelled.
 description: >-
   Ground or not, indoors and out, from a robot's height. Its backbone is timm's MobileNetV2, which
-  was pretrained on ImageNet-1k. The street frames were model-labelled, by a DINOv2-small teacher
-  that learnt from the same labels. The floors in its photos of homes were model-labelled too. It
-  also saw rooms and streets from the built-in renderer.
+  was pretrained on ImageNet-1k. Its street frames and its photos of homes were model-labelled,
+  most of them by a DINOv2-base teacher that learnt from the other labels. It also saw rooms and
+  streets from the built-in renderer.
 licence: >-
   CC BY 4.0, which allows commercial use. It learnt from these data sets, all CC BY 4.0:
   "DHCN_dataset" and "TQB data-500" (github.com/buinghia3101), the "LUMS Road Dataset"
   (github.com/faizanali710), street footage by Shah, Maurya, Singh, Gullapalli and Gadde
   (github.com/rbhdsks), and freiburg1_rpy of the TUM RGB-D benchmark, by Sturm, Engelhard, Endres,
-  Burgard and Cremers. It also learnt from four panoramas by Poly Haven (CC0), and from 42 Flickr
-  photos in COCO (CC BY 2.0), which tools/ground_photos.yaml credits.
+  Burgard and Cremers. It also learnt from four panoramas by Poly Haven (CC0), and from Flickr photos
+  under CC BY 2.0: 32 in COCO, which tools/ground_photos.yaml credits, and 404 in Open Images, which
+  tools/ground_footage.txt lists.
 network:
   name: lite_fpn
   arguments:
@@ -19,17 +20,17 @@ network:
     widths: [64, 64, 48, 24]
 dataset: folder
 input_size: [416, 320]
-steps: 2600
+steps: 3200
 learning_rate: 0.003
-backbone_rate: 0.15
+backbone_rate: 0.2
 weight_decay: 0.05
 float_activations: [hardtanh, hardtanh_1]  # INT8 harms the first two most
 teacher:
   recipe: class_centre_ground_teacher
 unlabelled:
-  frames: 400
-  labelled_share: 0.75
-  min_confidence: 0.85
+  frames: 1700
+  labelled_share: 0.45
+  min_confidence: 0.75
 loss:
   obstacle_weight: 1.5
 augmentation:

@@ -25,7 +25,7 @@ TEST_MIOU = {
     "dscm_camvid": 65.3,
     "edge_segnet_camvid": 56.12,
     "lite_fpn_camvid": 68.48,
-    "lite_fpn_ground": 97.67,
+    "lite_fpn_ground": 98.06,
 }
 
 

@@ -29,8 +29,8 @@ classes:
 - name: other
   colour: [220, 60, 60]
 ground_classes: [ground]
-test_miou: {int8: 97.6}
+test_miou: {int8: 97.9}
 tested_on: 86 held-out frames of its three sites
-validation_miou: {fp32: 97.95, int8: 97.96}
+validation_miou: {fp32: 98.14, int8: 98.15}
 agreement: {}
 int8_weight_bits: 7

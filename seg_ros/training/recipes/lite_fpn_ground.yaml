@@ -45,3 +45,12 @@ augmentation:
   markings: 0.3
   other_ground: 0.35
   other_obstacles: 0.4
+then:
+  # Milder crops and less certain labels, with which it finds far pavements.
+  - steps: 1300
+    learning_rate: 0.0012
+    warmup: 0.05
+    seed: 1
+    unlabelled: {min_confidence: 0.6}
+    loss: {obstacle_weight: 1.35}
+    augmentation: {scale: [0.7, 1.25], tilt: 8, paste: 0.12, markings: 0.4, other_obstacles: 0.2}

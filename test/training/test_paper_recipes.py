@@ -48,6 +48,8 @@ INHERITED = {
     **{f"augmentation.{name}": 0 for name in ("class_mix", "markings")},
     "ground_classes": [],
     "then": [],
+    "float_activations": [],
+    "unlabelled.distil": False,
     "schedule": "linear",
 }
 CHANGE_NO_WEIGHT = ("validate_every", "teacher.", "unlabelled.")  # with no teacher and no footage

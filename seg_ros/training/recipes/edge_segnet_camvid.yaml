@@ -39,3 +39,10 @@ then:
     teacher: {model: lite_fpn_camvid}
     loss: {edge_balance: 0.5}
     augmentation: {crop: [352, 288], close_up: 0.04}
+  - steps: 3200
+    batch_size: 8
+    warmup: 0.03
+    seed: 3
+    teacher: {model: lite_fpn_camvid}
+    loss: {edge_balance: 0.5}
+    augmentation: {crop: [352, 288], close_up: 0.04, stretch: 0.2, harsh: 0.04}

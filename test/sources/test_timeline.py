@@ -56,6 +56,13 @@ def test_a_broken_image_spoils_only_its_own_position(tmp_path):
     assert cursor.frame(1).name == "2"
 
 
+@pytest.fixture(scope="module")
+def drive(tmp_path_factory):
+    path = tmp_path_factory.mktemp("footage") / "drive"
+    record(path, camera(2))
+    return path
+
+
 @given(st.integers(1, 200_000), st.integers(1, 300))
 def test_a_spread_is_even_and_starts_with_any_smaller_one(drive, length, count):
     with closing(Timeline(Footage(drive))) as timeline:

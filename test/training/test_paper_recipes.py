@@ -49,7 +49,6 @@ INHERITED = {
     "ground_classes": [],
     "then": [],
     "float_activations": [],
-    "unlabelled.distil": False,
     "schedule": "linear",
 }
 CHANGE_NO_WEIGHT = ("validate_every", "teacher.", "unlabelled.")  # with no teacher and no footage

@@ -24,7 +24,7 @@ read_heap.restype = HeapFigures
 
 def answer(*_: object) -> None:
     heap = read_heap()
-    megabytes = (heap.uordblks + heap.hblkhd) / 2**20
+    megabytes = (heap.uordblks + heap.hblkhd) / 1e6
     Path(os.environ["HEAP_PROBE_FILE"]).write_text(f"{megabytes} {sys.getallocatedblocks()}")
 
 

@@ -328,6 +328,13 @@ def test_shipped_recipes_take_overrides(path):
     assert (recipe.learning_rate, recipe.loss.dice) == (0.001, 0)
 
 
+@pytest.mark.parametrize("name", ["lite_fpn_camvid", "dscm_camvid", "dfe_nyuv2"])
+def test_a_gpu_does_not_wait_for_a_teachers_scores_on_the_cpu(name):
+    teacher = load_recipe(load_recipe(name).teacher.recipe)
+    assert not teacher.score_precisions
+    assert not teacher.int8
+
+
 @pytest.mark.parametrize(
     ("override", "message"),
     [

@@ -20,6 +20,7 @@ backbone_rate: 0.02
 weight_decay: 0.05
 warmup: 0.05
 int8: false
+score_precisions: false  # it gives hints, so it runs only in torch
 temperature: 1
 validate_every: 500
 augmentation:

@@ -79,8 +79,12 @@ class Planner:
 
     def next_place(self, position, goal):
         """Where to go next, or None if there is no way, and whether that is known to be safe."""
+        middles = cell_middles(self.map)
+        away = np.hypot(*(middles - position[:, None, None]))
+        safe = cv2.erode(np.uint8(self.map == 0), _disc(RADIUS)) > 0
         open_ = cv2.dilate(np.uint8(self.map == 100), _disc(RADIUS + MARGIN)) == 0
-        open_ |= np.hypot(*(cell_middles(self.map) - position[:, None, None])) < 2 * CELL
+        # What it has just seen or given up on may put it inside the margin, which it may leave.
+        open_ |= (away < 2 * CELL) | (safe & (away < STEP))
         steps, front = np.full(self.map.shape, np.inf), np.zeros(self.map.shape, np.uint8)
         front[_cell(goal)] = 1
         for count in range(3 * SIDE):
@@ -91,12 +95,12 @@ class Planner:
             front = cv2.dilate(front, kernel) & open_
         else:
             return None, False
-        middles = cell_middles(self.map)
-        away = np.hypot(*(middles - position[:, None, None]))
-        best = np.argmin(np.where(away < STEP, steps + away, np.inf))
-        place = middles.reshape(2, -1)[:, best]
-        safe = cv2.erode(np.uint8(self.map == 0), _disc(RADIUS))
-        return place, all(safe[_cell(each)] for each in np.linspace(position, place, 6)[1:])
+        nearer = (away < STEP) & np.isfinite(steps) & (steps < steps[_cell(position)])
+        places = middles[:, nearer].T[np.argsort((steps + away)[nearer], kind="stable")]
+        for place in places:
+            if all(safe[_cell(each)] for each in np.linspace(position, place, 6)[1:]):
+                return place, True
+        return (places[0] if len(places) else None), False
 
 
 def drive(world, start, goal, grid_of, most_frames=90):

@@ -51,16 +51,31 @@ def report(segmenter: Segmenter, name: str, data: Dataset, most: int) -> None:
         )
 
 
+def report_hazards(segmenter: Segmenter, data: Dataset) -> None:
+    ground = ids_of(ground_among(data.class_names), data.class_names)
+    shares = []
+    for frame in data:
+        assert frame.true_labels is not None
+        lower_third = np.s_[-len(frame.rgb) // 3 :]
+        is_hazard = ~np.isin(frame.true_labels[lower_third], [*ground, UNLABELLED])
+        shares.append(100 * called_ground(segmenter, frame.rgb)[lower_third][is_hazard].mean())
+    each = ", ".join(f"{share:.0f}" for share in shares)
+    print(f"hazards: {np.mean(shares):.1f}% of those in the lower third are ground ({each})")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
     parser.add_argument("--data", type=Path, required=True, help="It holds camvid/ and nyuv2/.")
     parser.add_argument("--split", default="train")
     parser.add_argument("--frames", type=int, default=1000, help="The most from each data set.")
+    parser.add_argument("--hazards", type=Path, help="The folder that tools/ground_data.py makes.")
     given = parser.parse_args()
     segmenter = Segmenter.load(given.model)
     for name in ("camvid", "nyuv2"):
         report(segmenter, name, open_dataset(name, given.data / name, given.split), given.frames)
+    if given.hazards:
+        report_hazards(segmenter, open_dataset("folder", given.hazards, "test"))
 
 
 if __name__ == "__main__":

@@ -4,7 +4,8 @@
 
 SOURCES holds `ground/SITE/` in the `folder` layout, `desk/` with depth and poses, `streets/`,
 `photos/` with the files that `ground_photos.yaml` lists, and `open_images/` with those that
-`ground_footage.txt` lists. FOOTAGE gets the frames that a teacher will label.
+`ground_footage.txt` and `ground_hazards.yaml` list. FOOTAGE gets the frames that a teacher will
+label. OUTPUT's `hazards/` has photos of stairs, lawns and glass that no run learns from.
 """
 
 import argparse
@@ -17,17 +18,18 @@ from types import SimpleNamespace
 
 import cv2
 import numpy as np
-from ground_photos import photo_frames
+from ground_hazards import GROUND, with_lawn, with_stairs
+from ground_photos import HAZARDS, HOMES, grasses, photo_frames
 
 from seg_ros.datasets.registry import open_dataset
 from seg_ros.geometry.depth import read_depth
 from seg_ros.geometry.frame_axes import X_FORWARD_FROM_OPTICAL
-from seg_ros.geometry.lens import Lens
+from seg_ros.geometry.lens import Floats, Lens
 from seg_ros.geometry.transforms import matrix_of
 from seg_ros.imaging.frame import UNLABELLED, Frame, Pixels, Size
 from seg_ros.imaging.image_files import read_rgb, write_image
 from seg_ros.support.outputs import empty_folder_output
-from seg_ros.synthetic.room import FLOOR, Room, camera_pose, room_lens
+from seg_ros.synthetic.room import CABINET, FLOOR, Box, Room, camera_pose, room_lens
 from seg_ros.synthetic.scenes import street_frame
 from seg_ros.synthetic.street import PAVEMENT, ROAD
 
@@ -40,8 +42,9 @@ SLIVER = np.ones((11, 11), np.uint8)
 DESK_LENS = Lens(Size(640, 480), 517.3, 516.5, 318.6, 255.3)
 DESK_FLOOR, DESK_RAISED = 0.08, 0.15  # metres. Heights between these stay unlabelled
 ROOMS, FIRST_ROOM, ROOM_SIZE = 80, 1000, Size(480, 360)
-ROBOT_VIEWS, STREETS = 250, 50
+ROBOT_VIEWS, STREETS = 600, 50
 PHOTO_REPEATS, VIEW_REPEATS = 6, 3  # they are few, but no other frames are so varied
+HAZARD_REPEATS, DRAWN_HAZARDS = 3, 120
 FOOTAGE_PHOTOS, FOOTAGE_REPEATS = Path(__file__).with_name("ground_footage.txt"), 3
 
 
@@ -94,10 +97,36 @@ def room_frames() -> Iterator[tuple[str, Frame]]:
         yield "train", Frame(rgb, f"room_{seed}", mask_of(labels == FLOOR))
 
 
-def home_frames(photos: Path) -> Iterator[tuple[str, Frame]]:
-    for is_view, frame in photo_frames(photos):
-        for repeat in range(VIEW_REPEATS if is_view else PHOTO_REPEATS):
+def outlined_frames(outlines: Path, folder: Path, repeats: int) -> Iterator[tuple[str, Frame]]:
+    for photo, frame in photo_frames(outlines, folder):
+        if photo.held_out:
+            yield "hazards", frame
+            continue
+        for repeat in range(VIEW_REPEATS if photo.panorama else repeats):
             yield "train", replace(frame, name=f"{frame.name}_{repeat}")
+
+
+def drawn_hazards(sources: Path) -> Iterator[tuple[str, Frame]]:
+    """On frames that have open ground in front of the camera."""
+
+    def open_ground(frames: Iterator[tuple[str, Frame]]) -> list[Frame]:
+        return [
+            frame
+            for split, frame in frames
+            if split == "train" and np.mean(np.asarray(frame.true_labels)[-60:] == GROUND) > 0.8
+        ]
+
+    rng, grass = np.random.default_rng(2), list(grasses(sources / "open_images"))
+    outdoors = open_ground(site_frames(sources / "ground" / "campus"))
+    indoors = open_ground(site_frames(sources / "ground" / "lobby"))
+    indoors += open_ground(site_frames(sources / "ground" / "library"))
+    indoors += open_ground(outlined_frames(HOMES, sources / "photos", PHOTO_REPEATS))
+    for number in range(DRAWN_HAZARDS):
+        lawn = with_lawn(outdoors[rng.integers(len(outdoors))], grass, rng)
+        places = indoors if number % 3 else outdoors
+        stairs = with_stairs(places[rng.integers(len(places))], rng)
+        yield "train", replace(lawn, name=f"lawn_{number}")
+        yield "train", replace(stairs, name=f"stairs_{number}")
 
 
 def street_frames() -> Iterator[tuple[str, Frame]]:
@@ -105,6 +134,15 @@ def street_frames() -> Iterator[tuple[str, Frame]]:
         frame = street_frame(seed, seed % 60, ROOM_SIZE)
         is_ground = np.isin(np.asarray(frame.true_labels), (ROAD, PAVEMENT))
         yield "train", Frame(frame.rgb, f"street_{seed}", mask_of(is_ground))
+
+
+def box_ahead(place: Floats, heading: Floats, rng: np.random.Generator) -> Box:
+    """Often grey, and so near that it hides its own foot: it then looks most like a road."""
+    half = rng.uniform(0.1, 0.35, 2)
+    middle = place + heading * (np.min(half / np.abs(heading)) + 0.1 * 10 ** rng.random())
+    colour = rng.uniform(40, 200) + rng.uniform(-40, 40, 3) * rng.random() ** 2
+    top = rng.uniform(0.15, 0.8)
+    return Box(np.append(middle - half, 0), np.append(middle + half, top), colour, CABINET)
 
 
 def robot_views() -> Iterator[tuple[str, Frame]]:
@@ -118,12 +156,17 @@ def robot_views() -> Iterator[tuple[str, Frame]]:
                 ((b.low[:2] - 0.2 < place) & (place < b.high[:2] + 0.2)).all() for b in room.boxes
             ):
                 break
+        heading = rng.uniform(0, 2 * np.pi)
+        if seed % 2:  # across the boards, which then look most like steps
+            heading = np.pi * (place[0] < 0) + rng.normal(0, 0.04)
         yaw, pitch = (
             cv2.Rodrigues(np.array(turn))[0]
-            for turn in ((0, 0, rng.uniform(0, 2 * np.pi)), (0, rng.uniform(0, 0.6), 0))
+            for turn in ((0, 0, heading), (0, rng.uniform(0, 0.6), 0))
         )
         pose[:3, :3] = yaw @ pitch @ X_FORWARD_FROM_OPTICAL[:3, :3]
         pose[:3, 3] = *place, rng.uniform(0.25, 0.9)
+        if seed % 4 == 0:
+            room.boxes.append(box_ahead(place, yaw[:2, 0], rng))
         focal = rng.uniform(0.5, 1) * ROOM_SIZE.width
         rgb, labels, _ = room.render(replace(room_lens(ROOM_SIZE), fx=focal, fy=focal), pose)
         yield "train", Frame(rgb, f"room_{seed}", mask_of(labels == FLOOR))
@@ -154,7 +197,9 @@ def main() -> None:
         for frames in (
             *sites,
             desk_frames(given.sources / "desk"),
-            home_frames(given.sources / "photos"),
+            outlined_frames(HOMES, given.sources / "photos", PHOTO_REPEATS),
+            outlined_frames(HAZARDS, given.sources / "open_images", HAZARD_REPEATS),
+            drawn_hazards(given.sources),
             room_frames(),
             robot_views(),
             street_frames(),
@@ -163,7 +208,8 @@ def main() -> None:
                 assert frame.true_labels is not None
                 write_image(made / split / "images" / f"{frame.name}.jpg", frame.rgb)
                 write_image(made / split / "masks" / f"{frame.name}.png", frame.true_labels)
-        (made / "classes.txt").write_text(CLASSES)
+        for folder in (made, made / "hazards"):
+            (folder / "classes.txt").write_text(CLASSES)
 
 
 if __name__ == "__main__":

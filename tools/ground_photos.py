@@ -1,4 +1,4 @@
-"""Photos and panoramas of homes, with the floors that `ground_photos.yaml` outlines."""
+"""Photos and panoramas, with the ground that the YAML files beside this one outline."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,7 +12,7 @@ from seg_ros.imaging.frame import UNLABELLED, Frame, Pixels, Size
 from seg_ros.imaging.image_files import read_rgb
 from seg_ros.support.typed_yaml import convert, read_mapping
 
-OUTLINES = Path(__file__).with_suffix(".yaml")
+HOMES, HAZARDS = (Path(__file__).with_name(f"ground_{x}.yaml") for x in ("photos", "hazards"))
 PHOTO_GRID, PANORAMA_GRID = Size(300, 300), Size(1500, 750)
 DRAWN_LINE = (40, 172, 255)  # the colour of a frame that was drawn on each panorama
 VIEW = Size(512, 384)
@@ -21,9 +21,11 @@ VIEWS = 12
 
 class Photo(msgspec.Struct):
     file: str
-    download: str
-    credit: str
+    download: str = ""
+    credit: str = ""
     panorama: bool = False
+    held_out: bool = False
+    lawn: list[tuple[int, int, int, int]] = []
     ground: list[str] = []
     other: list[str] = []
     unknown: list[str] = []
@@ -63,11 +65,23 @@ def views_of(rgb: Pixels, mask: Pixels) -> Iterator[tuple[Pixels, Pixels]]:
         )
 
 
-def photo_frames(folder: Path) -> Iterator[tuple[bool, Frame]]:
-    """Each with whether it is a view of a panorama. `folder` holds the downloaded files."""
-    for photo in convert(read_mapping(OUTLINES), Outlines, str(OUTLINES)).photos:
+def photos_in(outlines: Path) -> list[Photo]:
+    return convert(read_mapping(outlines), Outlines, str(outlines)).photos
+
+
+def grasses(folder: Path) -> Iterator[Pixels]:
+    for photo in photos_in(HAZARDS):
+        for box in photo.lawn:
+            rgb = read_rgb(folder / photo.file)
+            left, top, right, bottom = (np.reshape(box, (2, 2)) * Size.of(rgb) // PHOTO_GRID).flat
+            yield rgb[top:bottom, left:right]
+
+
+def photo_frames(outlines: Path, folder: Path) -> Iterator[tuple[Photo, Frame]]:
+    """`folder` holds the downloaded files."""
+    for photo in photos_in(outlines):
         rgb, stem = read_rgb(folder / photo.file), Path(photo.file).stem
         mask = mask_of(photo, Size.of(rgb))
         views = views_of(rgb, mask) if photo.panorama else [(rgb, mask)]
         for number, (view, labels) in enumerate(views):
-            yield photo.panorama, Frame(view, f"photo_{stem}_{number}", labels)
+            yield photo, Frame(view, f"photo_{stem}_{number}", labels)

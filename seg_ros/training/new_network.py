@@ -27,8 +27,10 @@ def new_network(
         network = build_network(recipe.network, len(data.classes), pretrained=True)
     _check_recipe_fits(recipe, network, data)
     chosen = recipe.ground_classes
-    if not chosen and start and start.card.class_names == data.class_names:
-        chosen = start.card.ground_classes
+    if start and start.card.class_names == data.class_names:
+        chosen = chosen or start.card.ground_classes
+    elif recipe.keep_start:
+        raise SegRosError("keep_start needs a start_from model with the data set's classes.")
     ground = ground_among(data.class_names, chosen)
     if len(ground) == len(data.classes):
         raise SegRosError(

@@ -81,7 +81,7 @@ def train_network(job: TrainingJob, processes: Processes) -> ImageNetwork:
             recipe, state, samples, criterion, teacher, processes, checkpoint, data, monitor
         ).fit()
 
-    trained = state.kept_network.for_inference()
+    trained = state.finished_network()
     if output:
         write_model(folder, trained, recipe, job.data, output)
         checkpoint.unlink()

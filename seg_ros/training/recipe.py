@@ -145,6 +145,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     augmentation: Augmentation = Augmentation()
     loss: Loss = Loss()
     start_from: str = ""
+    keep_start: Annotated[float, Meta(ge=0, lt=1)] = 0.0
     backbone_from: str = ""
     branch_blocks: bool | None = None
     edge_head: bool = False

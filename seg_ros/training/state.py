@@ -20,6 +20,9 @@ class TrainingState:
         self.steps_done = 0
         self._decay = recipe.weight_average
         self._modules: dict[str, nn.Module] = {"network": network}
+        self._start_share = recipe.keep_start
+        start = network.state_dict() if recipe.keep_start else {}
+        self._start = {name: x.clone() for name, x in start.items() if x.is_floating_point()}
         self._average = None
         if recipe.weight_average:
             self._average = AveragedModel(network, multi_avg_fn=self._blend, use_buffers=True)
@@ -31,6 +34,13 @@ class TrainingState:
         network = self.network if self._average is None else self._average.module
         assert isinstance(network, ImageNetwork)
         return network
+
+    def finished_network(self) -> ImageNetwork:
+        """Once, after the last step: the kept network, with its share of the starting weights."""
+        weights = self.kept_network.state_dict()
+        for name, start in self._start.items():
+            weights[name].lerp_(start, self._start_share)
+        return self.kept_network.for_inference()
 
     def step(self, learning_rate: float) -> None:
         self.optimizer.step(learning_rate)

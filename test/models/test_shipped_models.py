@@ -5,6 +5,7 @@ A new one needs a line in TEST_MIOU, and `python test/helpers/pinned_labels.py N
 
 import cv2
 import ground_data
+import ground_hazards
 import numpy as np
 import pytest
 from pinned_labels import labels_and_confidence, stored_path
@@ -25,7 +26,7 @@ TEST_MIOU = {
     "dscm_camvid": 65.3,
     "edge_segnet_camvid": 57.05,
     "lite_fpn_camvid": 68.48,
-    "lite_fpn_ground": 98.06,
+    "lite_fpn_ground": 98.17,
 }
 
 
@@ -89,6 +90,16 @@ def test_edges_are_thin_lines_along_the_true_boundaries(data):
         assert 0.01 < lines.mean() < 0.06
         assert cv2.erode(lines.view(np.uint8), np.ones((3, 3))).sum() < 0.02 * lines.sum()
         assert near[lines].mean() > 0.8
+
+
+def test_the_ground_model_keeps_off_stairs(ground_test_split):
+    segmenter, rng = Segmenter.load("lite_fpn_ground"), np.random.default_rng(0)
+    called_ground = []
+    for frame in ground_test_split.spread(12):
+        drawn = ground_hazards.with_stairs(frame, rng)
+        was_ground = (frame.true_labels == 0) & (drawn.true_labels != 0)
+        called_ground.append(segmenter(drawn.rgb).labels[was_ground] == 0)
+    assert np.concatenate(called_ground).mean() < 0.05
 
 
 def test_together_they_stay_small():

@@ -31,7 +31,7 @@ INHERITED = {
     **dict.fromkeys(["start_from", "backbone_from", "teacher.model", "teacher.recipe"], ""),
     **dict.fromkeys(["mixed_precision", "int8", "score_precisions"], False),
     **dict.fromkeys(["edge_head", "learn_validation", "augmentation.flip"], False),
-    **dict.fromkeys(["warmup", "weight_average", "cached_crops", "seed"], 0),
+    **dict.fromkeys(["warmup", "weight_average", "keep_start", "cached_crops", "seed"], 0),
     **dict.fromkeys(["backbone_rate", "temperature"], 1),
     **{f"augmentation.{name}": 0 for name in ("colour", "saturation", "noise", "degrade", "harsh")},
     **{f"augmentation.{name}": 0 for name in ("stretch", "tilt", "rendered", "close_up", "paste")},

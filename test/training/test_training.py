@@ -30,7 +30,7 @@ from seg_ros.imaging.image_files import write_image
 from seg_ros.imaging.resize import resized
 from seg_ros.models.class_list import coloured
 from seg_ros.models.folder import open_model
-from seg_ros.networks.registry import build_network
+from seg_ros.networks.registry import build_network, load_network
 from seg_ros.networks.weights import read_weights, weights_of
 from seg_ros.training.data import array_file
 from seg_ros.training.data.augment import random_crop
@@ -236,6 +236,32 @@ def test_the_average_follows_the_weights():
         state.network.network.classifier.bias.data.fill_(value)
         state.step(0)
     assert state.kept_network.network.classifier.bias.tolist() == [3.5, 3.5]
+
+
+def test_a_share_of_the_starting_weights_is_kept(small_camvid, tmp_path, monkeypatch, unexported):
+    def weights(share):
+        settings = ["start_from=dscm_camvid", "steps=2", "validate_every=1", f"keep_start={share}"]
+        output = tmp_path / str(share)
+        return train("dscm_camvid_short", small_camvid, output, *settings).state_dict()
+
+    with monkeypatch.context() as patch:  # a resumed run still knows its start
+        patch.setattr(Monitor, "validate", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            weights(0.25)
+    blended, tuned = weights(0.25), weights(0)
+    start = load_network(open_model("dscm_camvid")).state_dict()
+    floats = [name for name, values in start.items() if values.is_floating_point()]
+    moved = [name for name in floats if not start[name].equal(tuned[name])]
+    assert len(moved) > 100
+    for name in moved:
+        torch.testing.assert_close(blended[name], 0.25 * start[name] + 0.75 * tuned[name])
+
+
+@pytest.mark.parametrize("start", ["", "dscm_camvid"])
+def test_a_start_that_lacks_the_classes_cannot_be_kept(rooms, tmp_path, start):
+    settings = ["dataset=folder", f"start_from={start}", "keep_start=0.5"]
+    with pytest.raises(SegRosError, match="keep_start needs"):
+        train("dscm_camvid_short", rooms, tmp_path / "model", *settings)
 
 
 @pytest.mark.parametrize("same_classes", [True, False])

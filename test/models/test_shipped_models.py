@@ -24,7 +24,7 @@ TEST_MIOU = {
     "deeplab_dbb_camvid": 63.36,
     "dfe_nyuv2": 47.1,
     "dscm_camvid": 65.3,
-    "edge_segnet_camvid": 57.05,
+    "edge_segnet_camvid": 57.93,
     "lite_fpn_camvid": 68.48,
     "lite_fpn_ground": 98.17,
 }

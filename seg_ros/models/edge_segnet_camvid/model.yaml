@@ -41,8 +41,8 @@ classes:
 - name: bicyclist
   colour: [0, 220, 220]
 ground_classes: [road, pavement]
-test_miou: {fp32: 57.1}
+test_miou: {fp32: 57.9}
 tested_on: CamVid's 233 test frames
-validation_miou: {fp32: 81.72}
+validation_miou: {fp32: 81.55}
 agreement: {}
 int8_weight_bits: 8

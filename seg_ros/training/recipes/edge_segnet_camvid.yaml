@@ -46,3 +46,11 @@ then:
     teacher: {model: lite_fpn_camvid}
     loss: {edge_balance: 0.5}
     augmentation: {crop: [352, 288], close_up: 0.04, stretch: 0.2, harsh: 0.04}
+  - steps: 1700
+    batch_size: 8
+    learning_rate: 0.002
+    warmup: 0.03
+    seed: 4
+    teacher: {model: lite_fpn_camvid}
+    loss: {edge_balance: 0.5}
+    augmentation: {crop: [352, 288], close_up: 0.04, stretch: 0.2, harsh: 0.04, class_mix: 0.3}

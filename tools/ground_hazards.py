@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from seg_ros.imaging.frame import Frame, Pixels, Size
 
@@ -19,22 +20,22 @@ def _tiled(patch: Pixels, size: Size) -> Pixels:
     ]
 
 
-def _covered(frame: Frame, rgb: Pixels, where: Pixels) -> Frame:
+def _covered(frame: Frame, rgb: Pixels, where: NDArray[np.bool_]) -> Frame:
     assert frame.true_labels is not None
     cover = cv2.blur(where.astype(np.float32), (3, 3))[..., None]
     mixed = (frame.rgb * (1 - cover) + np.clip(rgb, 0, 255) * cover).astype(np.uint8)
     return Frame(mixed, frame.name, np.where(where, np.uint8(OTHER), frame.true_labels))
 
 
-def _horizon(is_ground: Pixels) -> int:
+def _horizon(is_ground: NDArray[np.bool_]) -> int:
     return int(is_ground.any(1).argmax()) - len(is_ground) // 30
 
 
 def with_lawn(frame: Frame, grasses: Sequence[Pixels], rng: np.random.Generator) -> Frame:
     """Grass takes the place of the ground on one side of a line, under the frame's own shadows."""
-    size, is_ground = Size.of(frame.rgb), frame.true_labels == GROUND
+    size, is_ground = Size.of(frame.rgb), np.asarray(frame.true_labels) == GROUND
     top, zoom = _horizon(is_ground), rng.uniform(0.3, 0.9)
-    grass = cv2.resize(grasses[rng.integers(len(grasses))], None, fx=zoom, fy=2 * zoom)
+    grass = cv2.resize(grasses[int(rng.integers(len(grasses)))], None, fx=zoom, fy=2 * zoom)
     square = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * LAWN_PLAN
     lying_flat = [
         [0, top],
@@ -42,7 +43,7 @@ def with_lawn(frame: Frame, grasses: Sequence[Pixels], rng: np.random.Generator)
         [2 * size.width, size.height],
         [-size.width, size.height],
     ]
-    view = cv2.getPerspectiveTransform(square.astype(np.float32), np.float32(lying_flat))
+    view = cv2.getPerspectiveTransform(square.astype(np.float32), np.array(lying_flat, np.float32))
     lawn = cv2.warpPerspective(_tiled(grass, LAWN_PLAN), view, size, borderMode=cv2.BORDER_REFLECT)
     light = cv2.blur(frame.rgb.mean(2), (9, 9)) + 1
     light = np.clip(light / np.median(light[is_ground]), 0.3, 1.2)[..., None]
@@ -57,7 +58,7 @@ def with_lawn(frame: Frame, grasses: Sequence[Pixels], rng: np.random.Generator)
 
 def with_stairs(frame: Frame, rng: np.random.Generator) -> Frame:
     """A flight that goes up from the ground, and is made of the same stuff."""
-    size, is_ground = Size.of(frame.rgb), frame.true_labels == GROUND
+    size, is_ground = Size.of(frame.rgb), np.asarray(frame.true_labels) == GROUND
     top, focal = _horizon(is_ground), rng.uniform(0.6, 1) * size.width
     eye, half_width = rng.uniform(0.3, 1.3), rng.uniform(0.6, 2.5)
     distance = focal * eye / ((size.height - top) * rng.uniform(0.35, 1.1))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from seg_ros.imaging.frame import Frame, Pixels, Size
+from seg_ros.training.data.obstacle_augment import laid_flat
 
 GROUND, OTHER = 0, 1
 LAWN_PLAN = Size(1400, 1400)  # pixels of a lawn as seen from above
@@ -36,15 +37,13 @@ def with_lawn(frame: Frame, grasses: Sequence[Pixels], rng: np.random.Generator)
     size, is_ground = Size.of(frame.rgb), np.asarray(frame.true_labels) == GROUND
     top, zoom = _horizon(is_ground), rng.uniform(0.3, 0.9)
     grass = cv2.resize(grasses[int(rng.integers(len(grasses)))], None, fx=zoom, fy=2 * zoom)
-    square = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * LAWN_PLAN
-    lying_flat = [
-        [0, top],
-        [size.width, top],
-        [2 * size.width, size.height],
-        [-size.width, size.height],
+    corners = [
+        (0, top),
+        (size.width, top),
+        (2 * size.width, size.height),
+        (-size.width, size.height),
     ]
-    view = cv2.getPerspectiveTransform(square.astype(np.float32), np.array(lying_flat, np.float32))
-    lawn = cv2.warpPerspective(_tiled(grass, LAWN_PLAN), view, size, borderMode=cv2.BORDER_REFLECT)
+    lawn = laid_flat(_tiled(grass, LAWN_PLAN), corners, size, cv2.BORDER_REFLECT)
     light = cv2.blur(frame.rgb.mean(2), (9, 9)) + 1
     light = np.clip(light / np.median(light[is_ground]), 0.3, 1.2)[..., None]
     tint = rng.uniform(0.55, 1.15) * rng.uniform(0.85, 1.1, 3)

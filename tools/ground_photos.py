@@ -71,8 +71,10 @@ def photos_in(outlines: Path) -> list[Photo]:
 
 def grasses(folder: Path) -> Iterator[Pixels]:
     for photo in photos_in(HAZARDS):
+        if not photo.lawn:
+            continue
+        rgb = read_rgb(folder / photo.file)
         for box in photo.lawn:
-            rgb = read_rgb(folder / photo.file)
             left, top, right, bottom = (np.reshape(box, (2, 2)) * Size.of(rgb) // PHOTO_GRID).flat
             yield rgb[top:bottom, left:right]
 

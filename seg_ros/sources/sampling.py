@@ -34,6 +34,12 @@ class Footage:
             frames = self._of_media(count, depth)
         return itertools.islice((frame for frame in frames if isinstance(frame, Frame)), count)
 
+    def expected(self, count: int) -> int:
+        """How many frames `sample` gives at most, as far as is known without decoding any."""
+        if means_bags(self.path) or is_video(self._images):
+            return count
+        return min(count, len(open_media(self._images).files))
+
     def identity(self) -> object:
         """It changes with the files' sizes, but not if they are moved or copied."""
         if means_bags(self.path):

@@ -2,13 +2,14 @@
 
 import itertools
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from seg_ros.datasets.annotations.cvat import write_cvat_archive
+from seg_ros.datasets.dataset import Sample
 from seg_ros.errors import SegRosError
 from seg_ros.geometry.depth import to_millimetres
 from seg_ros.imaging.blindness import why_blind
@@ -21,6 +22,7 @@ from seg_ros.labelling.picking import Candidate, pick
 from seg_ros.networks.patches import PatchDescriber
 from seg_ros.runtime.backends.cpu_features import fast_precisions
 from seg_ros.runtime.segmenter import Segmenter
+from seg_ros.sources.media import evenly_spaced
 from seg_ros.sources.sampling import Footage
 from seg_ros.support.console import console, progress_bar
 from seg_ros.support.outputs import empty_folder_output
@@ -29,13 +31,15 @@ CANDIDATES = 600
 MAX_LABELLED = 600
 DRAFT_FILE = "model_labelled.zip"
 
+Labelled = Footage | Sequence[Sample]
+
 
 def suggest(
     footage: Footage,
     output: Path,
     count: int,
     model: Segmenter | None = None,
-    labelled: Iterable[Pixels] = (),
+    labelled: Labelled = (),
     depth: bool = True,
 ) -> list[str]:
     """Returns the picks' names, the best first. They are unlike the `labelled` images too."""
@@ -50,25 +54,43 @@ def suggest(
 
 
 def _pick(
-    footage: Footage, count: int, model: Segmenter | None, labelled: Iterable[Pixels], depth: bool
+    footage: Footage, count: int, model: Segmenter | None, labelled: Labelled, depth: bool
 ) -> list[int]:
     describe = PatchDescriber(bf16="bf16" in fast_precisions())
     candidates = []
-    with progress_bar("looking", None) as advance:
+    with progress_bar("looking", footage.expected(_most_candidates(count))) as advance:
         for frame in _usable_frames(footage, count, depth):
             candidates.append(_candidate(frame, describe(frame.rgb), model))
             advance("")
     if not candidates:
         raise SegRosError(f"{footage.path} has no usable frame: all are unreadable or blank.")
-    known = [np.concatenate(describe(rgb)) for rgb in itertools.islice(labelled, MAX_LABELLED)]
-    picks = pick(candidates, known, count)
+    picks = pick(candidates, _patches_of(labelled, describe), count)
     if len(picks) < count:
         console.print(f"Only {len(picks)} frames are sharp and show something new.")
     return picks
 
 
+def _patches_of(labelled: Labelled, describe: PatchDescriber) -> list[Pixels]:
+    if isinstance(labelled, Footage):
+        total = labelled.expected(MAX_LABELLED)
+        images = (frame.rgb for frame in labelled.sample(MAX_LABELLED, depth=False))
+    else:
+        total = min(len(labelled), MAX_LABELLED)
+        images = (labelled[index].rgb() for index in evenly_spaced(len(labelled), total))
+    patches = []
+    with progress_bar("comparing", total) as advance:
+        for rgb in images:
+            patches.append(np.concatenate(describe(rgb)))
+            advance("")
+    return patches
+
+
+def _most_candidates(count: int) -> int:
+    return max(CANDIDATES, 4 * count)
+
+
 def _usable_frames(footage: Footage, count: int, depth: bool) -> Iterator[Frame]:
-    frames = footage.sample(max(CANDIDATES, 4 * count), depth)
+    frames = footage.sample(_most_candidates(count), depth)
     return (frame for frame in frames if not why_blind(frame.rgb))
 
 

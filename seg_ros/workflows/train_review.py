@@ -78,6 +78,6 @@ def review(
     while folder.exists():
         number += 1
         folder = model / f"{NEXT_FOLDER}_{number}"
-    labelled = (sample.rgb() for each in (training, held_out) for sample in each.samples)
+    labelled = [*training.samples, *held_out.samples]
     if names := suggest(footage, folder, NEXT_COUNT, student, labelled, training.has_depth):
         yield f"Label these next, from the drafts in {folder}: {', '.join(names)}."

@@ -95,7 +95,7 @@ class Planner:
             front = cv2.dilate(front, kernel) & open_
         else:
             return None, False
-        nearer = (away < STEP) & np.isfinite(steps) & (steps < steps[_cell(position)])
+        nearer = (away < STEP) & (steps < steps[_cell(position)])
         places = middles[:, nearer].T[np.argsort((steps + away)[nearer], kind="stable")]
         for place in places:
             if all(safe[_cell(each)] for each in np.linspace(position, place, 6)[1:]):

@@ -87,10 +87,10 @@ def launch_for_grids(launch, node, model):
     return lambda rgb, _=None: cells(ask(client, image_message(rgb, client.header()))["grid"])
 
 
-def goals_reached_in_ten_rooms(grid_of):
+def goals_reached(grid_of, rooms):
     """It fails if the robot touches anything."""
     reached = 0
-    for seed in range(10):
+    for seed in range(rooms):
         world = World(seed)
         start, goal = world.errand(np.random.default_rng(seed))
         path = drive(world, start, goal, grid_of)
@@ -102,13 +102,14 @@ def goals_reached_in_ten_rooms(grid_of):
 @pytest.mark.slow
 def test_with_true_labels_a_robot_drives_past_furniture(launch, node, colour_key_model):
     grid_of = launch_for_grids(launch, node, colour_key_model)
-    assert goals_reached_in_ten_rooms(lambda _, labels: grid_of(painted(labels != FLOOR))) == 10
+    # In the last room, the planner has to leave a margin that it finds itself in.
+    assert goals_reached(lambda _, labels: grid_of(painted(labels != FLOOR)), rooms=11) == 11
 
 
 @pytest.mark.slow
 def test_with_the_ground_model_a_robot_drives_past_furniture(launch, node):
     # Where it takes the floor by furniture for an obstacle, the robot does not set off.
-    assert goals_reached_in_ten_rooms(launch_for_grids(launch, node, "lite_fpn_ground")) >= 9
+    assert goals_reached(launch_for_grids(launch, node, "lite_fpn_ground"), rooms=10) >= 9
 
 
 def test_it_stops_when_it_cannot_see_and_keeps_a_box_that_it_has_lost_from_view(launch, node):

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from seg_ros.datasets.annotations.masks import Legend
+from seg_ros.datasets.dataset import Sample
 from seg_ros.datasets.registry import open_dataset
 from seg_ros.errors import SegRosError
 from seg_ros.imaging.blindness import why_blind
@@ -54,6 +55,21 @@ def test_a_folder_is_sampled_evenly_with_its_depth(rooms, count):
     frames = list(Footage(rooms).sample(count, depth=True))
     assert [frame.name for frame in frames] == {1: ["0"], 2: ["0", "2"]}.get(count, [*"012"])
     assert all(frame.depth.max() > 1 for frame in frames)
+    assert Footage(rooms).expected(count) == len(frames)
+
+
+@pytest.mark.slow
+def test_labelled_frames_count_from_all_through_a_large_set(tmp_path, monkeypatch):
+    pytest.importorskip("torch")
+    from seg_ros.workflows import suggest as workflow
+
+    monkeypatch.setattr(workflow, "MAX_LABELLED", 2)
+    streets = [Street(seed).render(0, Size(160, 120))[0] for seed in range(3)]
+    for number in (1, 2):
+        write_image(tmp_path / "footage" / f"{number}.png", streets[number])
+    labelled = [Sample("", "", streets[number].copy, None) for number in (0, 0, 0, 2)]
+    footage = Footage(tmp_path / "footage")
+    assert workflow.suggest(footage, tmp_path / "picks", 2, labelled=labelled) == ["1"]
 
 
 @pytest.mark.slow

@@ -36,8 +36,8 @@ def suggest(
     )
     footage = options.footage(settings, source, depth_scale, bag_options)
     segmenter = load_segmenter(settings, throughput=False) if model else None
-    known = Footage(labelled).sample(workflow.MAX_LABELLED, depth=False) if labelled else ()
-    names = workflow.suggest(footage, output, count, segmenter, (each.rgb for each in known))
+    known = Footage(labelled) if labelled else ()
+    names = workflow.suggest(footage, output, count, segmenter, known)
     if names:
         print(f"Wrote {len(names)} frames to {output}. See {output / CONTACT_SHEET}.")
     if names and model:

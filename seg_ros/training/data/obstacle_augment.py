@@ -4,7 +4,7 @@ import math
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from seg_ros.imaging.frame import UNLABELLED, Frame, Pixels, Size
 from seg_ros.imaging.resize import resize_nearest
@@ -108,17 +108,24 @@ def with_markings(crop: Frame, is_ground: GroundTable, rng: np.random.Generator)
     letters = "".join(rng.choice(list(PAINTED_LETTERS), rng.integers(5)))
     place, scale = rng.integers(0, PLAN_SIDE, 2).tolist(), rng.uniform(1, 3)
     cv2.putText(plan, letters, place, cv2.FONT_HERSHEY_SIMPLEX, scale, (255,), round(2 * scale))
-    square = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * PLAN_SIDE
-    lying_flat = np.array([[0.2, 0.3], [0.8, 0.3], [1.6, 1.05], [-0.6, 1.05]]) * size
-    view = cv2.getPerspectiveTransform(square.astype(np.float32), lying_flat.astype(np.float32))
+    corners = np.array([[0.2, 0.3], [0.8, 0.3], [1.6, 1.05], [-0.6, 1.05]]) * size
     on_ground = cv2.resize(_among(is_ground, crop.true_labels).astype(np.float32), size)
-    paint = cv2.warpPerspective(plan, view, size) * on_ground * (rng.uniform(0.4, 1) / 255)
+    paint = laid_flat(plan, corners, size) * on_ground * (rng.uniform(0.4, 1) / 255)
     patches = cv2.resize(rng.standard_normal((8, 4), np.float32), size, None, 0, 0, cv2.INTER_CUBIC)
     shade = np.clip(4 * patches, 0, 1) * on_ground * max(rng.uniform(-0.7, 0.7), 0)
     colour = PAINTS[rng.integers(len(PAINTS))] * rng.uniform(0.5, 1)
     painted = [paint * (1 - shade) * gain for gain in colour.tolist()]
     rgb = _mixed(crop.rgb, [(1 - paint) * (1 - shade)] * 3, np.full_like(crop.rgb, 255), painted)
     return Frame(rgb, crop.name, crop.true_labels, crop.depth)
+
+
+def laid_flat(
+    plan: Pixels, corners: ArrayLike, size: Size, border: int = cv2.BORDER_CONSTANT
+) -> Pixels:
+    """A view of `plan`, with its corners at these pixels, clockwise from the far left."""
+    outline = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * Size.of(plan)
+    view = cv2.getPerspectiveTransform(outline.astype(np.float32), np.array(corners, np.float32))
+    return cv2.warpPerspective(plan, view, size, borderMode=border)
 
 
 def _among(classes: GroundTable, labels: Pixels) -> Pixels:

@@ -16,7 +16,8 @@ from seg_ros.support.typed_yaml import convert, parse_yaml, read_mapping
 
 SHIPPED_RECIPES = Path(__file__).parent / "recipes"
 FROZEN_TEACHER = "class_centre_folder"
-MODEL_KEYS = ("start_from", "backbone_from")  # with nothing after the =, there is no such model
+MODEL_KEYS = ("start_from", "backbone_from")
+CLEARED_BY_NOTHING = (*MODEL_KEYS, "teacher.model", "teacher.recipe")  # with nothing after the =
 FIRST_RUN_KEYS = (*MODEL_KEYS, "then", "dataset", "defaults")
 
 # What `defaults: plain` puts in place of the defaults below, which were tuned for robots.
@@ -218,10 +219,12 @@ def teacher_recipe(student: Recipe, with_depth: bool) -> Recipe:
 
 
 def _forget_its_data_set(values: dict[str, Any], overrides: Sequence[str]) -> None:
-    """With other data, a shipped recipe's credits, scenes, backbone and later runs are wrong."""
+    """With other data, a shipped recipe's credits, scenes, models and later runs are wrong."""
     if any(override.startswith("dataset=") for override in overrides):
         if values.pop("backbone_from", ""):  # ImageNet's, which takes its place, has to adapt
             values["network"]["arguments"].pop("frozen_stages", None)
+        if values.get("teacher", {}).get("model"):  # it knows only that data's classes
+            values |= {"teacher": {}, "unlabelled": {}}
         values |= {"description": "", "licence": "", "ground_classes": [], "then": []}
         values.get("augmentation", {}).pop("rendered", None)
 
@@ -256,4 +259,4 @@ def _apply(override: str, values: dict[str, Any]) -> None:
         values = values.setdefault(group, {})
         if not isinstance(values, dict):
             raise SegRosError(f"Cannot set '{key}': '{group}' is not a group of settings.")
-    values[name] = "" if not text and name in MODEL_KEYS else parse_yaml(text, f"'{override}'")
+    values[name] = "" if not text and key in CLEARED_BY_NOTHING else parse_yaml(text, f"'{override}'")

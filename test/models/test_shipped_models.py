@@ -20,8 +20,8 @@ from seg_ros.runtime.backends.cpu import usable_precisions
 TOLERANCE = 0.3
 # In FP32. The other precisions differ between CPUs, and stay within the tolerance on each.
 TEST_MIOU = {
-    "class_centre_camvid": 64.96,
-    "deeplab_dbb_camvid": 63.36,
+    "class_centre_camvid": 66.5,
+    "deeplab_dbb_camvid": 65.49,
     "dfe_nyuv2": 47.1,
     "dscm_camvid": 65.3,
     "edge_segnet_camvid": 57.93,

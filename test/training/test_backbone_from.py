@@ -15,7 +15,7 @@ from seg_ros.networks.parts.backbone import TimmModel
 from seg_ros.networks.weights import weights_of
 from seg_ros.support.typed_yaml import to_yaml
 from seg_ros.training.new_network import new_network
-from seg_ros.training.recipe import load_recipe
+from seg_ros.training.recipe import Teaching, Unlabelled, load_recipe
 
 BORROWING = ["dataset=folder", "backbone_from=lite_fpn_camvid"]
 
@@ -57,6 +57,15 @@ def test_a_frozen_backbone_is_the_other_model_s_and_brings_its_licence(
 )
 def test_a_shipped_recipe_keeps_its_backbone_only_on_its_own_data(settings, kept):
     assert bool(load_recipe("class_centre_camvid", settings).backbone_from) == kept
+
+
+@pytest.mark.parametrize("name", ["class_centre_camvid", "deeplab_dbb_camvid"])
+def test_a_shipped_teacher_stays_only_with_its_own_data(name):
+    assert load_recipe(name).teacher.model == "lite_fpn_camvid"
+    assert not load_recipe(name, ["teacher.model="]).teacher.model
+    other = load_recipe(name, ["dataset=folder"])
+    assert (other.teacher, other.unlabelled) == (Teaching(), Unlabelled())
+    assert load_recipe(name, ["dataset=folder", "teacher.model=mine"]).teacher.model == "mine"
 
 
 def test_the_imagenet_backbone_that_takes_its_place_is_not_frozen():

@@ -1,9 +1,12 @@
 format: 1
 description: Road scenes in 11 classes, by attention to class centres. It was trained
-  on CamVid, on the MobileNetV2 of lite_fpn_camvid.
-licence: CC BY-NC 4.0, for non-commercial use only. CamVid was labelled by Brostow,
-  Fauqueur and Cipolla.
-command: seg_ros train class_centre_camvid --root DIR -o class_centre_camvid
+  on CamVid, on the MobileNetV2 of lite_fpn_camvid, which also labelled streets in
+  other countries for it.
+licence: 'CC BY-NC 4.0, for non-commercial use only. CamVid was labelled by Brostow,
+  Fauqueur and Cipolla. The other streets are CC BY 4.0: footage by Shah, Maurya,
+  Singh, Gullapalli and Gadde (github.com/rbhdsks), and the "LUMS Road Dataset" (github.com/faizanali710).'
+command: seg_ros train class_centre_camvid --root DIR -o class_centre_camvid --unlabelled
+  FOOTAGE
 network:
   name: class_centre
   arguments: {backbone: mobilenetv2_100.ra_in1k, output_stride: 32, frozen_stages: 4,
@@ -37,8 +40,8 @@ classes:
 - name: bicyclist
   colour: [0, 220, 220]
 ground_classes: [road, pavement]
-test_miou: {int8: 65.1}
+test_miou: {int8: 66.3}
 tested_on: CamVid's 233 test frames
-validation_miou: {fp32: 78.03, int8: 77.97}
+validation_miou: {fp32: 78.74, int8: 78.66}
 agreement: {}
 int8_weight_bits: 7

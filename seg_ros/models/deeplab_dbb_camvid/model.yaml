@@ -1,9 +1,12 @@
 format: 1
 description: Road scenes in 11 classes, by DeepLabv3+ with folded branch blocks. It
-  was trained on CamVid, on the MobileNetV2 of lite_fpn_camvid.
-licence: CC BY-NC 4.0, for non-commercial use only. CamVid was labelled by Brostow,
-  Fauqueur and Cipolla.
-command: seg_ros train deeplab_dbb_camvid --root DIR -o deeplab_dbb_camvid
+  was trained on CamVid, on the MobileNetV2 of lite_fpn_camvid, which also labelled
+  streets in other countries for it.
+licence: 'CC BY-NC 4.0, for non-commercial use only. CamVid was labelled by Brostow,
+  Fauqueur and Cipolla. The other streets are CC BY 4.0: footage by Shah, Maurya,
+  Singh, Gullapalli and Gadde (github.com/rbhdsks), and the "LUMS Road Dataset" (github.com/faizanali710).'
+command: seg_ros train deeplab_dbb_camvid --root DIR -o deeplab_dbb_camvid --unlabelled
+  FOOTAGE
 network:
   name: deeplab_dbb
   arguments:
@@ -43,8 +46,8 @@ classes:
 - name: bicyclist
   colour: [0, 220, 220]
 ground_classes: [road, pavement]
-test_miou: {int8: 63.2}
+test_miou: {int8: 65.3}
 tested_on: CamVid's 233 test frames
-validation_miou: {fp32: 75.47, int8: 75.29}
+validation_miou: {fp32: 76.31, int8: 76.2}
 agreement: {}
 int8_weight_bits: 7

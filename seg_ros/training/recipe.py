@@ -224,7 +224,8 @@ def _forget_its_data_set(values: dict[str, Any], overrides: Sequence[str]) -> No
         if values.pop("backbone_from", ""):  # ImageNet's, which takes its place, has to adapt
             values["network"]["arguments"].pop("frozen_stages", None)
         if values.get("teacher", {}).get("model"):  # it knows only that data's classes
-            values |= {"teacher": {}, "unlabelled": {}}
+            del values["teacher"]
+        values.pop("unlabelled", None)
         values |= {"description": "", "licence": "", "ground_classes": [], "then": []}
         values.get("augmentation", {}).pop("rendered", None)
 
@@ -259,4 +260,6 @@ def _apply(override: str, values: dict[str, Any]) -> None:
         values = values.setdefault(group, {})
         if not isinstance(values, dict):
             raise SegRosError(f"Cannot set '{key}': '{group}' is not a group of settings.")
-    values[name] = "" if not text and key in CLEARED_BY_NOTHING else parse_yaml(text, f"'{override}'")
+    values[name] = (
+        "" if not text and key in CLEARED_BY_NOTHING else parse_yaml(text, f"'{override}'")
+    )

@@ -23,8 +23,8 @@ TEST_MIOU = {
     "class_centre_camvid": 66.5,
     "deeplab_dbb_camvid": 65.49,
     "dfe_nyuv2": 47.1,
-    "dscm_camvid": 65.3,
-    "edge_segnet_camvid": 57.93,
+    "dscm_camvid": 65.85,
+    "edge_segnet_camvid": 58.72,
     "lite_fpn_camvid": 68.48,
     "lite_fpn_ground": 98.17,
 }

@@ -15,7 +15,7 @@ from seg_ros.networks.parts.backbone import TimmModel
 from seg_ros.networks.weights import weights_of
 from seg_ros.support.typed_yaml import to_yaml
 from seg_ros.training.new_network import new_network
-from seg_ros.training.recipe import Teaching, Unlabelled, load_recipe
+from seg_ros.training.recipe import Teaching, load_recipe
 
 BORROWING = ["dataset=folder", "backbone_from=lite_fpn_camvid"]
 
@@ -63,8 +63,7 @@ def test_a_shipped_recipe_keeps_its_backbone_only_on_its_own_data(settings, kept
 def test_a_shipped_teacher_stays_only_with_its_own_data(name):
     assert load_recipe(name).teacher.model == "lite_fpn_camvid"
     assert not load_recipe(name, ["teacher.model="]).teacher.model
-    other = load_recipe(name, ["dataset=folder"])
-    assert (other.teacher, other.unlabelled) == (Teaching(), Unlabelled())
+    assert load_recipe(name, ["dataset=folder"]).teacher == Teaching()
     assert load_recipe(name, ["dataset=folder", "teacher.model=mine"]).teacher.model == "mine"
 
 

@@ -80,6 +80,11 @@ def test_a_shipped_model_is_what_the_recipe_of_its_name_trains(name):
         assert not open_model(name).int8_ranges().keys() & recipe.float_activations
 
 
+@pytest.mark.parametrize("name", shipped_models())
+def test_on_your_own_data_a_shipped_recipe_takes_unlabelled_frames(name):
+    assert load_recipe(name, ["dataset=folder"]).unlabelled.frames > 0
+
+
 @pytest.mark.slow
 def test_a_recipe_keeps_the_activations_that_it_names_in_floats(rooms, tmp_path, capsys):
     settings = ["steps=1", "score_precisions=false", "float_activations=[relu_4, rleu_3]"]

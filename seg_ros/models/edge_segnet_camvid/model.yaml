@@ -1,9 +1,12 @@
 format: 1
 description: Road scenes in 11 classes, and their edges. It was trained from scratch
-  on CamVid, at the end with lite_fpn_camvid as its teacher.
-licence: CC BY-NC 4.0, for non-commercial use only. CamVid was labelled by Brostow,
-  Fauqueur and Cipolla.
-command: seg_ros train edge_segnet_camvid --root DIR -o edge_segnet_camvid
+  on CamVid, and then with lite_fpn_camvid as its teacher, which also labelled streets
+  in other countries for it.
+licence: 'CC BY-NC 4.0, for non-commercial use only. CamVid was labelled by Brostow,
+  Fauqueur and Cipolla. The other streets are CC BY 4.0: footage by Shah, Maurya,
+  Singh, Gullapalli and Gadde (github.com/rbhdsks), and the "LUMS Road Dataset" (github.com/faizanali710).'
+command: seg_ros train edge_segnet_camvid --root DIR -o edge_segnet_camvid --unlabelled
+  FOOTAGE
 network:
   name: edge_segnet
   arguments:
@@ -41,8 +44,8 @@ classes:
 - name: bicyclist
   colour: [0, 220, 220]
 ground_classes: [road, pavement]
-test_miou: {fp32: 57.9}
+test_miou: {fp32: 58.7}
 tested_on: CamVid's 233 test frames
-validation_miou: {fp32: 81.55}
+validation_miou: {fp32: 81.53}
 agreement: {}
 int8_weight_bits: 8
